@@ -89,6 +89,7 @@ pub struct Param {
 
 /// A core form.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each variant shows its fields in the source form")]
 pub enum Expr {
     /// `null`
     Null,
