@@ -49,7 +49,8 @@ impl Token {
 /// Lexes `text`. The last token is always [`SyntaxKind::EndOfFile`].
 pub(super) fn tokenize(text: &str, diagnostics: &mut Diagnostics) -> Vec<Token> {
     let mut lexer = Lexer::new(text, diagnostics);
-    let tokens = Vec::with_capacity(text.len() / 3 + 8);
+    // A guess from typical code, bounded because a huge source may be one string.
+    let tokens = Vec::with_capacity((text.len() / 3 + 8).min(1 << 20));
     let mut pairing = Pairing { text, tokens, open: Vec::new(), open_counts: [0; 3], line: 0 };
     let mut starts_line = true;
     let mut is_faulty = false;

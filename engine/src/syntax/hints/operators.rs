@@ -19,9 +19,10 @@ impl Site<'_> {
         let right = next.up_to(next.find(|site| site.kind() == OpenBrace), "...");
         let touches_next = next.token().span.start == self.token().span.end;
         let ends_item = next.token().starts_line || next.find(|_| false).index == next.index;
+        let is_postfix = is_infix && ends_item;
         let rewrite = match run {
-            "--" if !touches_next && !(is_infix && ends_item) => return Some("a comment starts with `//`".into()),
-            "++" | "--" if !is_infix || ends_item => {
+            "--" if !touches_next && !is_postfix => return Some("a comment starts with `//`".into()),
+            "++" | "--" if !is_infix || is_postfix => {
                 let target = if is_infix { left } else { right };
                 format!("{target} = {target} {} 1", &run[..1])
             }
