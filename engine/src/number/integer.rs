@@ -67,6 +67,7 @@ impl Number {
         }
     }
 
+    /// `&`. Every bit operation sees an Integer as an endless two's-complement string.
     pub fn bit_and(&self, other: &Number) -> NumberResult {
         match (self, other) {
             (Int(a), Int(b)) => Ok(Int(a & b)),
@@ -76,6 +77,7 @@ impl Number {
         }
     }
 
+    /// `|`.
     pub fn bit_or(&self, other: &Number) -> NumberResult {
         match (self, other) {
             (Int(a), Int(b)) => Ok(Int(a | b)),
@@ -83,6 +85,7 @@ impl Number {
         }
     }
 
+    /// Infix `~`.
     pub fn bit_xor(&self, other: &Number) -> NumberResult {
         match (self, other) {
             (Int(a), Int(b)) => Ok(Int(a ^ b)),
@@ -90,6 +93,7 @@ impl Number {
         }
     }
 
+    /// Prefix `~`.
     pub fn bit_not(&self) -> NumberResult {
         match self {
             Int(value) => Ok(Int(!value)),
@@ -98,6 +102,7 @@ impl Number {
         }
     }
 
+    /// `<<`, which never drops a bit.
     pub fn shift_left(&self, count: &Number) -> NumberResult {
         match (self, shift_count(self, count)?) {
             (Int(0), _) => Ok(Int(0)),

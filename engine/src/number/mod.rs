@@ -31,7 +31,9 @@ pub const MAX_INTEGER_BITS: u64 = 1 << 28;
 /// A number of any family.
 #[derive(Clone, Debug)]
 pub enum Number {
+    /// A `SmallInteger`.
     Int(i64),
+    /// Every NaN counts as the same value.
     Float(f64),
     /// Never fits an `i64`.
     Big(BigInt),
@@ -58,9 +60,11 @@ pub enum NumberError {
     TooLarge,
 }
 
+/// The outcome of an operation on numbers.
 pub type NumberResult<T = Number> = Result<T, NumberError>;
 
 impl Number {
+    /// The `+` operator.
     pub fn plus(&self, other: &Number) -> NumberResult {
         match Rule::for_operands(self, other) {
             Rule::Integer => integer::sum(self, other),
@@ -70,6 +74,7 @@ impl Number {
         }
     }
 
+    /// The `-` operator.
     pub fn minus(&self, other: &Number) -> NumberResult {
         match Rule::for_operands(self, other) {
             Rule::Integer => integer::difference(self, other),
@@ -79,6 +84,7 @@ impl Number {
         }
     }
 
+    /// The `*` operator.
     pub fn times(&self, other: &Number) -> NumberResult {
         match Rule::for_operands(self, other) {
             Rule::Integer => integer::product(self, other),
@@ -97,6 +103,7 @@ impl Number {
         }
     }
 
+    /// Prefix `-`, which flips the sign of a Float zero too.
     pub fn negated(&self) -> Number {
         match self {
             Number::Int(value) => Number::from(-i128::from(*value)),
@@ -150,14 +157,17 @@ impl Number {
         }
     }
 
+    /// The real part; a real answers itself.
     pub fn real(&self) -> Number {
         self.parts().0.clone()
     }
 
+    /// The imaginary part; any real answers the Integer zero.
     pub fn imaginary(&self) -> Number {
         self.parts().1.map_or(Number::Int(0), Number::clone)
     }
 
+    /// Whether this is of the Integer family. A whole Float is not.
     pub fn is_integer(&self) -> bool {
         matches!(self, Number::Int(_) | Number::Big(_))
     }
