@@ -1,0 +1,94 @@
+//! The results as Markdown tables, padded so that they also read well in a terminal.
+
+use std::iter::once;
+
+use bench_harness::{Figure, Measure};
+
+use crate::engine::Engine;
+use crate::options::Options;
+use crate::results::{Results, is_in_mean};
+use crate::targets::{self, EMBEDDING_ROWS, Verdict};
+
+pub fn print(options: &Options, results: &Results) {
+    let Options { engines, measures, rounds, quick } = options;
+    let agreement = if engines.len() > 1 { "All results agree." } else { "One engine ran, so none was compared." };
+    println!("Best of {rounds}. {agreement}");
+    if engines.contains(&Engine::PROTOS) {
+        println!("A ratio is a peer's figure over that of Protos: above 1, Protos is ahead.");
+    }
+    if *quick {
+        println!("This was a quick run, too short to judge the targets by.");
+    }
+    let header = |title: &'static str| once(title).chain(engines.iter().map(|engine| engine.title));
+
+    let mut workloads = Vec::new();
+    for workload in measures.iter().filter(|measure| matches!(measure, Measure::Workload(_))) {
+        let title = format!("{}{}", workload.name(), if is_in_mean(workload) { "" } else { " (not in the mean)" });
+        let time = |engine| results.best(workload, Figure::Time, &[engine]);
+        workloads.extend(comparison(&title, engines, Figure::Time, time));
+    }
+    workloads
+        .extend(comparison("**Geometric mean**", engines, Figure::Time, |engine| results.mean(measures, &[engine])));
+    print_table(header("Workload"), workloads);
+
+    let embedding = EMBEDDING_ROWS.iter().filter_map(|row| {
+        comparison(row.title, engines, row.figure, |engine| results.best(&row.measure, row.figure, &[engine]))
+    });
+    print_table(header("Embedding"), embedding.collect());
+
+    let verdicts = targets::judge(measures, results).iter().map(verdict_row).collect();
+    print_table(["Target", "Against", "Ratio", "Wanted", "Verdict"], verdicts);
+}
+
+/// A row with each engine's figure and its ratio to Protos, unless no engine has one.
+fn comparison(
+    title: &str,
+    engines: &[Engine],
+    figure: Figure,
+    value_of: impl Fn(Engine) -> Option<f64>,
+) -> Option<Vec<String>> {
+    let cells = engines.iter().map(|&engine| match (value_of(engine), value_of(Engine::PROTOS)) {
+        (None, _) => "-".to_owned(),
+        (Some(value), Some(ours)) if engine != Engine::PROTOS => {
+            format!("{} ({:.2}x)", quantity(figure, value), value / ours)
+        }
+        (Some(value), _) => quantity(figure, value),
+    });
+    let measured = engines.iter().any(|&engine| value_of(engine).is_some());
+    measured.then(|| once(title.to_owned()).chain(cells).collect())
+}
+
+fn verdict_row(verdict: &Verdict) -> Vec<String> {
+    let Verdict { title, rival, ratio, target } = *verdict;
+    let outcome = if verdict.is_met() { "met" } else { "**missed**" };
+    vec![title.into(), rival.into(), format!("{ratio:.2}x"), format!("{target:.1}x"), outcome.into()]
+}
+
+fn quantity(figure: Figure, value: f64) -> String {
+    let (scaled, unit) = match value {
+        _ if figure == Figure::BytesHeld => (value / 1024.0, "KiB"),
+        ..1e-6 => (value * 1e9, "ns"),
+        ..1e-3 => (value * 1e6, "us"),
+        _ => (value * 1e3, "ms"),
+    };
+    let decimals = usize::from(scaled < 100.0) + usize::from(scaled < 10.0);
+    format!("{scaled:.decimals$} {unit}")
+}
+
+fn print_table(header: impl IntoIterator<Item = &'static str>, mut rows: Vec<Vec<String>>) {
+    if rows.is_empty() {
+        return;
+    }
+    rows.insert(0, header.into_iter().map(String::from).collect());
+    let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].len()).map(widest).collect();
+    let rule =
+        widths.iter().enumerate().map(|(column, &width)| "-".repeat(width - 1) + if column == 0 { "-" } else { ":" });
+    rows.insert(1, rule.collect());
+    println!();
+    for row in rows {
+        print!("| {:<1$} |", row[0], widths[0]);
+        row.iter().zip(&widths).skip(1).for_each(|(cell, &width)| print!(" {cell:>width$} |"));
+        println!();
+    }
+}

@@ -1,0 +1,63 @@
+//! The measures, written once for every engine.
+//!
+//! Each engine is a small binary that implements [`Subject`] and calls [`serve`].
+//! The driver starts that binary once for each [`Sample`], so no run inherits
+//! another's heap.
+
+mod allocator;
+mod language;
+mod measure;
+mod sample;
+mod timing;
+
+use anyhow::{Context, Result};
+
+pub use language::Language;
+pub use measure::Measure;
+pub use sample::{Figure, Sample};
+
+#[derive(Clone, Copy)]
+pub enum Goal {
+    Throughput,
+    ShortPauses,
+}
+
+/// An engine, as the measures see it. Every script answers an integer checksum.
+pub trait Subject: Sized {
+    /// A script function, resolved ahead of the calls that are timed.
+    type Function;
+
+    const LANGUAGE: Language;
+
+    fn new() -> Result<Self>;
+
+    /// Chooses the collector settings that best serve `goal`.
+    fn tune_collector(&mut self, _goal: Goal) {}
+
+    /// Gives scripts a native `add(a, b)`, through the engine's safe binding API.
+    fn register_native_add(&mut self) -> Result<()>;
+
+    /// Compiles and runs a whole program.
+    fn eval(&mut self, source: &str) -> Result<i64>;
+
+    /// Runs a program and finds the function that it defines as `name`.
+    fn load_function(&mut self, source: &str, name: &str) -> Result<Self::Function>;
+
+    fn call_add(&mut self, add: &Self::Function, a: i64, b: i64) -> Result<i64>;
+
+    fn call_frame(&mut self, frame: &Self::Function) -> Result<i64>;
+
+    /// The engine's own count of its bytes, for a heap that may bypass Rust's allocator.
+    fn reported_bytes(&self) -> usize {
+        0
+    }
+}
+
+/// The `main` of an engine's binary: takes `MEASURE [--quick]` and prints one sample.
+pub fn serve<S: Subject>() -> Result<()> {
+    let mut arguments = std::env::args().skip(1);
+    let name = arguments.next().context("expected the name of a measure")?;
+    let quick = arguments.any(|argument| argument == "--quick");
+    println!("{}", timing::take_sample::<S>(&Measure::named(&name)?, quick)?);
+    Ok(())
+}
