@@ -1,7 +1,7 @@
 //! The hard limits on source text. Passing one is a syntax error that names it.
 
 /// Keeps every offset and index well inside 32 bits.
-pub(super) const MAX_SOURCE_BYTES: usize = 256 << 20;
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;
 
 /// Brackets, unbraced closure bodies, prefix operators, returns and assigned values, one inside another.
 pub(super) const MAX_NESTING: u32 = 1_000;

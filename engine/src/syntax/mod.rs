@@ -28,6 +28,7 @@ pub use ast::Span;
 pub use diagnostic::Diagnostic;
 use diagnostic::Diagnostics;
 pub use kind::SyntaxKind;
+pub(crate) use limits::MAX_SOURCE_BYTES;
 use parser::FlatTree;
 pub use source::{InvalidUtf8, Source, decode};
 pub use tree::{Protos, SyntaxNode, SyntaxToken};

@@ -1,0 +1,149 @@
+//! Values as text, for `print`, `of` and messages. It sends nothing, so it runs no script.
+
+use std::fmt::{self, Write};
+
+use crate::heap::{Gc, Object, OutOfMemory, Tag, Value};
+use crate::vm::{Note, Realm, Standard, Vm};
+
+/// Anything that has parts is written as `...` this deep, which also bounds the recursion.
+const MOST_DEPTH: usize = 8;
+const BRIEF_BYTES: usize = 60;
+
+/// Whether an error's hidden message is written. Scripts must not be able to read it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Notes {
+    Shown,
+    Hidden,
+}
+
+/// Appends `value` as `print` shows it. Shared parts are repeated, so the text can be far larger than the value.
+pub fn write(vm: &Vm, text: &mut String, value: Value, notes: Notes) -> Result<(), OutOfMemory> {
+    let mut printer = Printer { realm: vm.realm, text, most_bytes: vm.heap.limit(), notes, path: Vec::new() };
+    match value.as_str() {
+        Some(string) => printer.write_str(string.as_str()),
+        None => printer.value(value),
+    }
+    .map_err(|_| OutOfMemory)
+}
+
+/// The start of `value` as it would be shown inside a collection, for a message.
+pub fn brief(vm: &Vm, value: Value) -> String {
+    let mut text = String::new();
+    let mut printer =
+        Printer { realm: vm.realm, text: &mut text, most_bytes: BRIEF_BYTES, notes: Notes::Hidden, path: Vec::new() };
+    if printer.value(value).is_err() {
+        text.push_str("...");
+    }
+    text
+}
+
+struct Printer<'a> {
+    realm: &'static Realm,
+    text: &'a mut String,
+    most_bytes: usize,
+    notes: Notes,
+    /// The objects that are being written.
+    path: Vec<Gc<Object>>,
+}
+
+impl Write for Printer<'_> {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let fitting = piece.floor_char_boundary(self.most_bytes.saturating_sub(self.text.len()));
+        self.text.push_str(&piece[..fitting]);
+        if fitting == piece.len() { Ok(()) } else { Err(fmt::Error) }
+    }
+}
+
+impl Printer<'_> {
+    fn value(&mut self, value: Value) -> fmt::Result {
+        if let Some(written) = value.with_number(|number| write!(self, "{number}")) {
+            return written;
+        }
+        if let Some(string) = value.as_str() {
+            return self.quoted(string.as_str());
+        }
+        let Some(object) = value.as_object() else {
+            return self.write_str(value.as_bool().map_or("null", |value| if value { "true" } else { "false" }));
+        };
+        if value.is_closure() {
+            return self.write_str("<closure>");
+        }
+        if object.is_immortal() {
+            return self.write_str(self.realm.identify(value).map_or("<value>", Standard::name));
+        }
+        if self.path.contains(&object) {
+            return self.write_str("<cycle>");
+        }
+        if self.path.len() == MOST_DEPTH {
+            return self.write_str("...");
+        }
+        self.path.push(object);
+        self.parts(value, object)?;
+        self.path.pop();
+        Ok(())
+    }
+
+    fn quoted(&mut self, text: &str) -> fmt::Result {
+        self.write_char('"')?;
+        for scalar in text.chars() {
+            if matches!(scalar, '"' | '\\') {
+                self.write_char('\\')?;
+            }
+            self.write_char(scalar)?;
+        }
+        self.write_char('"')
+    }
+
+    fn parts(&mut self, value: Value, object: Gc<Object>) -> fmt::Result {
+        if let Some(sequence) = value.as_sequence() {
+            let open = if value.is(Tag::List) { "List[" } else { "[" };
+            self.list([open, "]"], sequence.buffer().iter(), Self::value)
+        } else if let Some(bytes) = value.as_bytes() {
+            self.list(["Bytes[", "]"], bytes.buffer().iter(), |printer, octet| write!(printer, "{octet}"))
+        } else if let Some(map) = value.as_any_map() {
+            let open = if map.is_by_identity() { "IdentityMap{" } else { "{" };
+            self.list([open, "}"], map.iter(), |printer, (key, value)| {
+                printer.value(key)?;
+                printer.write_str(": ")?;
+                printer.value(value)
+            })
+        } else {
+            self.object(value, object)
+        }
+    }
+
+    /// The slots, after the nearest standard ancestor if that says anything.
+    fn object(&mut self, value: Value, object: Gc<Object>) -> fmt::Result {
+        let kind = self.realm.nearest_standard(value);
+        let slots = object.entries();
+        if kind != Standard::Object {
+            self.write_str(kind.name())?;
+        }
+        if kind == Standard::Object || !slots.is_empty() {
+            self.list(["{", "}"], slots.into_iter(), |printer, (name, value)| {
+                write!(printer, "{name}: ")?;
+                printer.value(value)
+            })?;
+        }
+        match Note::of(value).filter(|_| self.notes == Notes::Shown) {
+            Some(note) => write!(self, ": {}", crate::diagnostics::message(self.realm, &note.problem)),
+            None => Ok(()),
+        }
+    }
+
+    fn list<T>(
+        &mut self,
+        [open, close]: [&str; 2],
+        items: impl Iterator<Item = T>,
+        write_item: impl Fn(&mut Self, T) -> fmt::Result,
+    ) -> fmt::Result {
+        self.write_str(open)?;
+        for (index, item) in items.enumerate() {
+            if index > 0 {
+                self.write_str(", ")?;
+            }
+            write_item(self, item)?;
+        }
+        self.write_str(close)
+    }
+}

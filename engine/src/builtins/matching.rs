@@ -1,0 +1,73 @@
+//! `match` and `caseOf`.
+
+use super::{arguments, array, map};
+use crate::heap::Value;
+use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Vm, describe};
+
+pub const OBJECT_METHODS: &[Native] =
+    &[Native::exact("match", 1, |vm, args| vm.forward(args, &MATCH_EQUAL)), Native::exact("caseOf", 1, case_of)];
+pub const ANY_METHODS: &[Native] = &[Native::exact("match", 1, |_, _| Ok(Value::TRUE))];
+pub const CAPTURE_METHODS: &[Native] = &[Native::exact("match", 1, |vm, args| vm.array_of(args.from(0)))];
+pub const ARRAY_METHODS: &[Native] = &[Native::exact("match", 1, match_array)];
+pub const MAP_METHODS: &[Native] = &[Native::exact("match", 1, match_map)];
+
+const INTRINSICS: &[Native] = &[
+    Native::exact("copy", 1, copy),
+    Native::exact("join", 2, join),
+    Native::exact("append", 2, append),
+    Native::exact("noCase", 1, no_case),
+];
+
+static SCRIPT: Script =
+    Script::new("matching.protos", include_str!("matching.protos"), &[INTRINSICS, map::SNAPSHOT, map::PLAIN]);
+static MATCH_EQUAL: ScriptFunction = ScriptFunction(&SCRIPT, "matchEqual");
+static MATCH_ARRAY: ScriptFunction = ScriptFunction(&SCRIPT, "matchArray");
+static MATCH_MAP: ScriptFunction = ScriptFunction(&SCRIPT, "matchMap");
+static CASE_OF: ScriptFunction = ScriptFunction(&SCRIPT, "caseOf");
+
+fn case_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    arguments::argument(vm, args, 0, "a Map", Value::as_map)?;
+    vm.forward(args, &CASE_OF)
+}
+
+fn match_array(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let patterns = array::this::<false>(vm, args)?;
+    let is_as_long = args.get(0).as_array().is_some_and(|subjects| subjects.len() == patterns.len());
+    if is_as_long { vm.forward(args, &MATCH_ARRAY) } else { Ok(Value::FALSE) }
+}
+
+fn match_map(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    arguments::receiver(vm, args, "a Map", Value::as_map)?;
+    if args.get(0).as_map().is_some() { vm.forward(args, &MATCH_MAP) } else { Ok(Value::FALSE) }
+}
+
+fn copy(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let source = arguments::array(vm, args, 0)?;
+    vm.array_of(source.buffer().iter())
+}
+
+/// Grows an Array that no user's script has seen yet.
+fn append(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    arguments::array(vm, args, 0)?.push(&mut vm.heap, args.get(1))?;
+    Ok(Value::NULL)
+}
+
+/// The result so far (`true`, or a private Array of captures), joined with what one more pattern answered.
+fn join(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (so_far, answer) = (args.get(0), args.get(1));
+    if let Some(matched) = answer.as_bool() {
+        return Ok(if matched { so_far } else { answer });
+    }
+    let Some(captures) = answer.as_array().filter(|captures| captures.len() > 0) else {
+        let found = if answer.as_array().is_some() { "an empty Array" } else { describe(answer) };
+        return Err(vm.fail(format!("`match` must answer a Boolean or an Array of captures, not {found}")));
+    };
+    let Some(earlier) = so_far.as_array() else { return vm.array_of(captures.buffer().iter()) };
+    earlier.extend(&mut vm.heap, captures.buffer())?;
+    Ok(so_far)
+}
+
+fn no_case(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let subject = super::display::brief(vm, args.get(0));
+    Err(vm.fail_with_help(format!("no case matches {subject}"), "add a last case `Any: () => ...`"))
+}

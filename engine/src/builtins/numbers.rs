@@ -1,0 +1,155 @@
+//! The methods of the numeric families. The arithmetic itself is in the `number` layer.
+
+use std::cmp::Ordering;
+
+use super::arguments::{self, recognizes};
+use crate::heap::{Tag, Value};
+use crate::number::{Number, NumberError, NumberResult};
+use crate::vm::{Args, Native, Outcome, Raised, RealmBuilder, Standard, Vm, describe};
+
+pub fn install(realm: &mut RealmBuilder) {
+    for (owner, methods) in [
+        (Standard::Number, NUMBER),
+        (Standard::Integer, Arithmetic::<INTEGER>::TABLE),
+        (Standard::Integer, INTEGER_ONLY),
+        (Standard::SmallInteger, SMALL_INTEGER_ONLY),
+        (Standard::BigInteger, BIG_INTEGER_ONLY),
+        (Standard::Fraction, Arithmetic::<FRACTION>::TABLE),
+        (Standard::Float, Arithmetic::<FLOAT>::TABLE),
+        (Standard::Float, FLOAT_ONLY),
+        (Standard::Complex, Arithmetic::<COMPLEX>::TABLE),
+        (Standard::Complex, COMPLEX_ONLY),
+    ] {
+        realm.methods(owner, methods);
+    }
+}
+
+/// Indexes into [`FAMILIES`].
+const ANY: usize = 0;
+const INTEGER: usize = 1;
+const FRACTION: usize = 2;
+const FLOAT: usize = 3;
+const COMPLEX: usize = 4;
+
+const FAMILIES: [(Standard, &str, &[Tag]); 5] = [
+    (Standard::Number, "a Number", &[Tag::Int, Tag::Float, Tag::BigInteger, Tag::Fraction, Tag::Complex]),
+    (Standard::Integer, "an Integer", &[Tag::Int, Tag::BigInteger]),
+    (Standard::Fraction, "a Fraction", &[Tag::Fraction]),
+    (Standard::Float, "a Float", &[Tag::Float]),
+    (Standard::Complex, "a Complex", &[Tag::Complex]),
+];
+
+const NUMBER: &[Native] = &[
+    Native::exact("==", 1, |vm, args| Ok(Value::bool(member::<ANY>(vm, args)?.standard_equals(args.get(0))))),
+    Native::exact("<", 1, |vm, args| order(vm, args, Ordering::is_lt)),
+    Native::exact("<=", 1, |vm, args| order(vm, args, Ordering::is_le)),
+    Native::exact(">", 1, |vm, args| order(vm, args, Ordering::is_gt)),
+    Native::exact(">=", 1, |vm, args| order(vm, args, Ordering::is_ge)),
+    Native::exact("hash", 0, |vm, args| Ok(Value::int(member::<ANY>(vm, args)?.standard_hash()))),
+    Native::exact("real", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.real()))),
+    Native::exact("imaginary", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.imaginary()))),
+];
+
+/// What each of the four families holds as its own slots.
+struct Arithmetic<const FAMILY: usize>;
+
+impl<const FAMILY: usize> Arithmetic<FAMILY> {
+    const TABLE: &'static [Native] = &[
+        Native::exact("+", 1, |vm, args| binary::<FAMILY>(vm, args, Number::plus)),
+        Native::exact("-", 1, |vm, args| binary::<FAMILY>(vm, args, Number::minus)),
+        Native::exact("*", 1, |vm, args| binary::<FAMILY>(vm, args, Number::times)),
+        Native::exact("/", 1, |vm, args| binary::<FAMILY>(vm, args, Number::divide)),
+        Native::exact("negated", 0, |vm, args| unary::<FAMILY>(vm, args, |number| Ok(number.negated()))),
+        Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, FAMILIES[FAMILY].0, FAMILIES[FAMILY].2)),
+    ];
+}
+
+const INTEGER_ONLY: &[Native] = &[
+    Native::exact("div", 1, |vm, args| binary::<INTEGER>(vm, args, Number::quotient)),
+    Native::exact("mod", 1, |vm, args| binary::<INTEGER>(vm, args, Number::remainder)),
+    Native::exact("%", 1, |vm, args| binary::<INTEGER>(vm, args, Number::remainder)),
+    Native::exact("bitAnd", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_and)),
+    Native::exact("bitOr", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_or)),
+    Native::exact("bitXor", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_xor)),
+    Native::exact("shiftLeft", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_left)),
+    Native::exact("shiftRight", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_right)),
+    Native::exact("bitNot", 0, |vm, args| unary::<INTEGER>(vm, args, Number::bit_not)),
+    Native::exact("construct", 1, |vm, args| convert(vm, args, Standard::Integer, Number::to_integer)),
+];
+
+const SMALL_INTEGER_ONLY: &[Native] =
+    &[Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::SmallInteger, &[Tag::Int]))];
+
+const BIG_INTEGER_ONLY: &[Native] =
+    &[Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::BigInteger, &[Tag::BigInteger]))];
+
+const FLOAT_ONLY: &[Native] = &[Native::exact("construct", 1, |vm, args| {
+    convert(vm, args, Standard::Float, |number| number.to_float().map(Number::Float))
+})];
+
+const COMPLEX_ONLY: &[Native] = &[Native::exact("construct", 2, complex)];
+
+#[inline]
+fn member<const FAMILY: usize>(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (_, name, tags) = FAMILIES[FAMILY];
+    arguments::receiver(vm, args, name, |this| tags.contains(&this.tag()).then_some(this))
+}
+
+fn number_argument(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Number> {
+    arguments::argument(vm, args, index, "a Number", |value| value.with_number(Number::clone))
+}
+
+#[inline]
+fn answer(vm: &mut Vm, args: Args<'_>, result: Option<NumberResult>) -> Outcome {
+    match result {
+        Some(Ok(number)) => Ok(vm.heap.number(number)),
+        Some(Err(error)) => Err(failure(vm, args, error)),
+        None => Err(vm.wrong_argument(args, 0, "a Number")),
+    }
+}
+
+#[cold]
+fn failure(vm: &mut Vm, args: Args<'_>, error: NumberError) -> Raised {
+    match error {
+        NumberError::NotInteger => vm.wrong_argument(args, 0, "an Integer"),
+        NumberError::NotWhole => vm.fail_with_help(
+            format!("`Integer(x)` never rounds, and this is {} that is not whole", describe(args.get(0))),
+            "use `floor`, `ceil`, `round` or `truncate` from `import(\"math:scalar\")`",
+        ),
+        error => vm.fail(error.to_string()),
+    }
+}
+
+fn unary<const FAMILY: usize>(vm: &mut Vm, args: Args<'_>, operation: fn(&Number) -> NumberResult) -> Outcome {
+    let result = member::<FAMILY>(vm, args)?.with_number(operation);
+    answer(vm, args, result)
+}
+
+fn binary<const FAMILY: usize>(
+    vm: &mut Vm,
+    args: Args<'_>,
+    operation: fn(&Number, &Number) -> NumberResult,
+) -> Outcome {
+    let result = member::<FAMILY>(vm, args)?.both_numbers(args.get(0), operation);
+    answer(vm, args, result)
+}
+
+fn order(vm: &mut Vm, args: Args<'_>, holds: fn(Ordering) -> bool) -> Outcome {
+    match member::<ANY>(vm, args)?.both_numbers(args.get(0), Number::compare) {
+        Some(Ok(ordering)) => Ok(Value::bool(ordering.is_some_and(holds))),
+        Some(Err(error)) => Err(failure(vm, args, error)),
+        None => Err(vm.wrong_argument(args, 0, "a Number")),
+    }
+}
+
+#[inline]
+fn convert(vm: &mut Vm, args: Args<'_>, owner: Standard, conversion: impl Fn(&Number) -> NumberResult) -> Outcome {
+    arguments::exactly(vm, args, owner)?;
+    answer(vm, args, args.get(0).with_number(conversion))
+}
+
+fn complex(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    arguments::exactly(vm, args, Standard::Complex)?;
+    let result = Number::complex(number_argument(vm, args, 0)?, number_argument(vm, args, 1)?);
+    answer(vm, args, Some(result))
+}

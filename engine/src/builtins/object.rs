@@ -1,0 +1,94 @@
+//! Reflection, states and the default protocol: the plain slots of `Object`.
+
+use super::arguments;
+use crate::heap::{Name, State, Value};
+use crate::vm::{Args, Native, Outcome, Vm, describe};
+
+pub const METHODS: &[Native] = &[
+    Native::exact("hasSlot", 1, has_slot),
+    Native::exact("slotValue", 1, |vm, args| local_slot(vm, args).map(|(_, value)| value)),
+    Native::exact("slotNames", 0, slot_names),
+    Native::exact("parent", 0, parent),
+    Native::exact("removeSlot", 1, remove_slot),
+    Native::exact("close", 0, |vm, args| restrict(vm, args, State::Closed)),
+    Native::exact("freeze", 0, |vm, args| restrict(vm, args, State::Frozen)),
+    Native::exact("without", 1, without),
+    Native::exact("alias", 2, alias),
+    Native::intercepted("call"),
+    Native::intercepted("construct"),
+    Native::exact("init", 0, |_, args| Ok(args.this())),
+    Native::exact("==", 1, |_, args| Ok(Value::bool(args.this().is_identical(args.get(0))))),
+    Native::exact("hash", 0, |_, args| Ok(Value::int(args.this().standard_hash()))),
+];
+
+fn name(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Name> {
+    let text = arguments::string(vm, args, index)?;
+    Ok(vm.heap.name_of(text))
+}
+
+fn local_slots(receiver: Value) -> Vec<(Name, Value)> {
+    receiver.as_object().map_or_else(Vec::new, |object| object.entries())
+}
+
+fn local_value(receiver: Value, name: Name) -> Option<Value> {
+    receiver.as_object()?.slot(name).map(|slot| slot.get())
+}
+
+/// The local slot that the first argument names.
+fn local_slot(vm: &mut Vm, args: Args<'_>) -> Outcome<(Name, Value)> {
+    let name = name(vm, args, 0)?;
+    local_value(args.this(), name).map(|value| (name, value)).ok_or_else(|| vm.no_local_slot(name))
+}
+
+fn has_slot(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    Ok(Value::bool(local_value(args.this(), name(vm, args, 0)?).is_some()))
+}
+
+fn slot_names(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let mut names = vm.realm.shape_of(args.this()).names();
+    // UTF-8 sorts as its scalars do.
+    names.sort_unstable_by(|left, right| left.as_str().cmp(right.as_str()));
+    vm.array_of(names.into_iter().map(Name::value))
+}
+
+fn parent(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    vm.realm.ancestry(args.this()).nth(1).ok_or_else(|| vm.fail("`Object` has no parent"))
+}
+
+fn remove_slot(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let name = name(vm, args, 0)?;
+    vm.remove_slot(args.this(), name)
+}
+
+fn restrict(vm: &mut Vm, args: Args<'_>, state: State) -> Outcome {
+    let receiver = args.this();
+    if receiver.is_number() {
+        return Err(vm.fail(format!("cannot `{}` {}: a Number has no state", args.name(), describe(receiver))));
+    }
+    receiver.as_object().inspect(|&object| vm.restrict(object, state));
+    Ok(receiver)
+}
+
+fn object_with(vm: &mut Vm, slots: Vec<(Name, Value)>) -> Value {
+    let object = vm.plain_object(slots.len());
+    slots.into_iter().for_each(|(name, value)| vm.add_slot(object, name, value));
+    object.value()
+}
+
+fn without(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (unwanted, _) = local_slot(vm, args)?;
+    let mut slots = local_slots(args.this());
+    slots.retain(|&(name, _)| name != unwanted);
+    Ok(object_with(vm, slots))
+}
+
+fn alias(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let new = name(vm, args, 1)?;
+    let (_, value) = local_slot(vm, args)?;
+    if local_value(args.this(), new).is_some() {
+        return Err(vm.fail(format!("cannot make an alias `{new}`: there is a local slot of that name")));
+    }
+    let mut slots = local_slots(args.this());
+    slots.push((new, value));
+    Ok(object_with(vm, slots))
+}

@@ -1,0 +1,30 @@
+//! `print`, and where it writes.
+
+use std::io::{self, Write};
+
+use super::display::{self, Notes};
+use crate::heap::{Trace, Value};
+use crate::vm::{Args, Limit, Native, Outcome, Problem, Standard, Vm};
+
+pub const FUNCTIONS: &[Native] = &[Native::exact("print", 1, print)];
+
+/// The host's writer. With none, `print` goes to standard output.
+#[derive(Default)]
+pub struct Output(pub Option<Box<dyn Write + Send>>);
+
+impl Trace for Output {}
+
+fn print(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let mut line = String::new();
+    display::write(vm, &mut line, args.get(0), Notes::Shown)?;
+    line.push('\n');
+    let written = match &mut vm.extension::<Output>().0 {
+        Some(writer) => writer.write_all(line.as_bytes()),
+        None => io::stdout().write_all(line.as_bytes()),
+    };
+    match written {
+        Ok(()) => Ok(Value::NULL),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(vm.exceed(Limit::OutputClosed)),
+        Err(error) => Err(vm.raise(Standard::IOError, Problem::text(format!("cannot print: {error}")))),
+    }
+}

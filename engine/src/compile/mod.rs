@@ -1,0 +1,86 @@
+//! From a syntax tree to register bytecode.
+//!
+//! A file is parsed and resolved at once, so every syntax error is reported
+//! before anything runs. Each function is compiled when it is first called.
+//! What this layer makes is immutable, and can be shared by any number of heaps.
+
+pub mod bytecode;
+mod emit;
+mod resolve;
+pub mod scopes;
+mod selectors;
+
+use std::sync::{Arc, OnceLock};
+
+use self::bytecode::Proto;
+pub use self::emit::Fallbacks;
+use self::scopes::{ScopeId, Scopes};
+pub use self::selectors::OBJECT_SELECTORS;
+use self::selectors::Selector;
+use crate::syntax::ast::{Ast, Expr, Param, Symbol};
+use crate::syntax::{self, Diagnostic, Source};
+
+/// Who wrote a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    User,
+    /// Part of a built-in. Its `handle` is never overridden, its cleanups run even past a limit,
+    /// and stack traces leave it out.
+    Engine,
+}
+
+/// One source file, ready to run.
+pub struct Unit {
+    pub source: Source,
+    pub author: Author,
+    pub ast: Ast,
+    pub scopes: Scopes,
+    /// By symbol.
+    selectors: Vec<Selector>,
+    /// By scope: the code that assumes every guard holds.
+    protos: Box<[OnceLock<Arc<Proto>>]>,
+}
+
+/// A file that does not parse.
+pub struct SyntaxErrors {
+    pub source: Source,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Unit {
+    pub fn new(source: Source, author: Author) -> Result<Unit, Box<SyntaxErrors>> {
+        let ast = match syntax::compile_ast(source.text()) {
+            Ok(ast) => ast,
+            Err(diagnostics) => return Err(Box::new(SyntaxErrors { source, diagnostics })),
+        };
+        let selectors: Vec<Selector> =
+            (0..ast.symbols.len() as u32).map(|symbol| Selector::of(ast.text(Symbol(symbol)))).collect();
+        let scopes = resolve::resolve(&ast, &selectors);
+        let protos = scopes.scopes.iter().map(|_| OnceLock::new()).collect();
+        Ok(Unit { source, author, ast, scopes, selectors, protos })
+    }
+
+    /// The code of a Closure literal or of the top level, able to make the real sends of `fallbacks`.
+    pub fn compile(&self, scope: ScopeId, fallbacks: &Fallbacks) -> Arc<Proto> {
+        let compile = || Arc::new(emit::function(self, scope, fallbacks));
+        if fallbacks.is_empty() { self.protos[scope.0 as usize].get_or_init(compile).clone() } else { compile() }
+    }
+
+    pub fn params(&self, scope: ScopeId) -> &[Param] {
+        match self.scopes.scope(scope).literal.map(|literal| self.ast.expr(literal)) {
+            Some(Expr::Closure { params, .. }) => params.of(&self.ast.params),
+            _ => &[],
+        }
+    }
+
+    /// About how much memory the text and its tree take.
+    pub fn bytes(&self) -> usize {
+        self.source.text().len() + self.ast.exprs.len() * 48 + self.scopes.scopes.len() * 64
+    }
+}
+
+/// Runs one level of a walk over the tree, on a new piece of stack if this one is nearly full.
+#[inline]
+fn with_stack<R>(walk: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(64 * 1024, 1024 * 1024, walk)
+}

@@ -1,0 +1,287 @@
+//! The storage of Map and IdentityMap: entries in insertion order, and an index over them.
+//!
+//! Keys and values alternate in one buffer, so that `each` walks a snapshot as
+//! it does for an Array. A removed entry leaves an absent key behind, until
+//! the buffer is full or mostly holes. A position is an offset in that buffer.
+//!
+//! An entry's recorded hash is its key's standard hash, unless a script's own
+//! `hash` supplied it; only those are stored.
+
+use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+use hashbrown::{HashMap, HashTable};
+
+use super::cell::Kind;
+use super::names::spread;
+use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Tag, Value};
+use crate::number::Number;
+
+const LEAST_ENTRIES: usize = 4;
+
+#[derive(Clone, Copy)]
+struct Bucket {
+    position: u32,
+    scattered: u32,
+}
+
+#[repr(C)]
+pub struct MapObject {
+    pub object: Object,
+    entries: Cell<Gc<Buffer>>,
+    index: RefCell<HashTable<Bucket>>,
+    /// Every entry before this position is a hole.
+    first: Cell<u32>,
+    /// How many searches are running a key's `hash` or `==`. The entries may not change meanwhile.
+    pub searches: Cell<u32>,
+    salt: u64,
+    custom_hashes: RefCell<Option<Box<HashMap<u32, Number>>>>,
+}
+
+impl Gc<MapObject> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.index.borrow().len()
+    }
+
+    #[inline(always)]
+    pub fn is_by_identity(self) -> bool {
+        self.raw().kind == Kind::IdentityMap
+    }
+
+    /// The keys and values, with holes. A later write may move them to another buffer.
+    #[inline(always)]
+    pub fn entries(self) -> Gc<Buffer> {
+        self.entries.get()
+    }
+
+    /// Where a walk can begin.
+    #[inline(always)]
+    pub fn first_position(self) -> usize {
+        self.first.get() as usize
+    }
+
+    /// The keys and values in order. The Map must not change meanwhile.
+    pub fn iter(self) -> impl Iterator<Item = (Value, Value)> {
+        let positions = (self.first_position()..self.entries().len()).step_by(2);
+        positions.map(move |at| (self.key_at(at), self.value_at(at))).filter(|(key, _)| !key.is_absent())
+    }
+
+    #[inline(always)]
+    pub fn key_at(self, position: usize) -> Value {
+        self.entries().places()[position].get()
+    }
+
+    #[inline(always)]
+    pub fn value_at(self, position: usize) -> Value {
+        self.entries().places()[position + 1].get()
+    }
+
+    /// Whether any key was filed under a hash that a script supplied.
+    #[inline(always)]
+    pub fn has_custom_hashes(self) -> bool {
+        self.custom_hashes.borrow().is_some()
+    }
+
+    /// Mixes in a secret, so that a script cannot choose keys that collide.
+    #[inline(always)]
+    fn scatter(self, hash: i64) -> u32 {
+        let product = u128::from(hash as u64 ^ self.salt) * 0x9E37_79B9_7F4A_7C15;
+        let folded = (product >> 64) as u64 ^ product as u64;
+        (folded >> 32) as u32 ^ folded as u32
+    }
+
+    #[inline(always)]
+    fn find_by(self, hash: i64, is_match: impl Fn(Value) -> bool) -> Option<usize> {
+        let (scattered, entries) = (self.scatter(hash), self.entries());
+        let matches = |bucket: &Bucket| entries.get(bucket.position as usize).is_some_and(&is_match);
+        self.index.borrow().find(spread(scattered), matches).map(|bucket| bucket.position as usize)
+    }
+
+    /// The position of `key`, whose `hash` and `==` must be the standard ones unless this is an IdentityMap.
+    #[inline(always)]
+    pub fn find(self, key: Value) -> Option<usize> {
+        let by_identity = self.is_by_identity();
+        if let Some(text) = key.as_str() {
+            let hash = text.hash();
+            let is_same = |other: Gc<super::Str>| other == text || other.hash() == hash && other.equals(text);
+            self.find_by(hash.into(), |stored| stored.as_str().is_some_and(is_same))
+        } else if let Some(int) = key.as_int() {
+            let is_equal = |stored: Value| !by_identity && key.standard_equals(stored);
+            self.find_by(int, |stored| stored.as_int().map_or_else(|| is_equal(stored), |other| other == int))
+        } else {
+            self.find_other(key, by_identity)
+        }
+    }
+
+    #[inline(never)]
+    fn find_other(self, key: Value, by_identity: bool) -> Option<usize> {
+        let is_match = if by_identity { Value::is_identical } else { Value::standard_equals };
+        self.find_by(key.standard_hash(), |stored| is_match(key, stored))
+    }
+
+    /// The positions of the entries whose recorded hash is the Integer `hash`, in order.
+    pub fn positions_with_hash(self, hash: &Number) -> Vec<usize> {
+        let index = self.index.borrow();
+        let buckets = index.iter_hash(spread(self.scatter(hash.hash())));
+        let mut positions: Vec<usize> =
+            buckets.map(|bucket| bucket.position as usize).filter(|&at| self.recorded_hash(at).equals(hash)).collect();
+        positions.sort_unstable();
+        positions
+    }
+
+    fn custom_hash(self, position: usize) -> Option<Number> {
+        self.custom_hashes.borrow().as_ref()?.get(&(position as u32)).cloned()
+    }
+
+    fn recorded_hash(self, position: usize) -> Number {
+        self.custom_hash(position).unwrap_or_else(|| Number::Int(self.key_at(position).standard_hash()))
+    }
+
+    /// The entries, with no walkers. Positions stay as they are.
+    #[inline(always)]
+    fn unshared(self, heap: &mut Heap) -> Result<Gc<Buffer>, OutOfMemory> {
+        if self.entries().has_walkers() {
+            self.entries.set(heap.replacement(self.entries(), self.entries().capacity())?);
+        }
+        Ok(self.entries())
+    }
+
+    #[inline(always)]
+    pub fn set_value_at(self, heap: &mut Heap, position: usize, value: Value) -> Result<(), OutOfMemory> {
+        let entries = self.unshared(heap)?;
+        heap.store(&entries.places()[position + 1], value);
+        Ok(())
+    }
+
+    /// Adds a last entry for a key that is not there. `custom_hash` is what the key's own `hash` answered.
+    #[inline]
+    pub fn append(
+        self,
+        heap: &mut Heap,
+        key: Value,
+        value: Value,
+        custom_hash: Option<Number>,
+    ) -> Result<(), OutOfMemory> {
+        if self.entries().len() == self.entries().capacity() {
+            self.rebuild(heap, (2 * self.len()).max(LEAST_ENTRIES))?;
+        }
+        let entries = self.unshared(heap)?;
+        let position = entries.len() as u32;
+        let scattered = self.scatter(custom_hash.as_ref().map_or_else(|| key.standard_hash(), Number::hash));
+        if let Some(hash) = custom_hash {
+            heap.account(2 * size_of::<Number>() + hash.heap_bytes());
+            self.custom_hashes.borrow_mut().get_or_insert_default().insert(position, hash);
+        }
+        entries.try_push(key);
+        entries.try_push(value);
+        let bucket = Bucket { position, scattered };
+        self.index.borrow_mut().insert_unique(spread(scattered), bucket, |bucket| spread(bucket.scattered));
+        Ok(())
+    }
+
+    /// Removes the entry at `position` and answers its value. Other positions may change.
+    pub fn remove_at(self, heap: &mut Heap, position: usize) -> Result<Value, OutOfMemory> {
+        let entries = self.unshared(heap)?;
+        let custom = self.custom_hashes.borrow_mut().as_mut().and_then(|hashes| hashes.remove(&(position as u32)));
+        let hash = custom.map_or_else(|| self.key_at(position).standard_hash(), |hash| hash.hash());
+        let is_it = |bucket: &Bucket| bucket.position as usize == position;
+        if let Ok(entry) = self.index.borrow_mut().find_entry(spread(self.scatter(hash)), is_it) {
+            entry.remove();
+        }
+        let value = self.value_at(position);
+        heap.store(&entries.places()[position], Value::ABSENT);
+        heap.store(&entries.places()[position + 1], Value::NULL);
+        while entries.get(self.first_position()).is_some_and(Value::is_absent) {
+            self.first.set(self.first.get() + 2);
+        }
+        if entries.len() > 8 * (self.len() + LEAST_ENTRIES) {
+            self.rebuild(heap, (2 * self.len()).max(LEAST_ENTRIES))?;
+        }
+        Ok(value)
+    }
+
+    pub fn clear(self, heap: &mut Heap) {
+        let empty = heap.buffer(0);
+        heap.shade_cell(self.entries.replace(empty));
+        self.index.take();
+        self.custom_hashes.take();
+        self.first.set(0);
+    }
+
+    /// Fills this empty Map with the entries of `source` and their recorded hashes.
+    pub fn copy_from(self, heap: &mut Heap, source: Gc<MapObject>) -> Result<(), OutOfMemory> {
+        self.entries.set(heap.replacement(source.entries(), source.entries().len())?);
+        self.index.replace(source.index.borrow().clone());
+        self.custom_hashes.replace(source.custom_hashes.borrow().clone());
+        self.first.set(source.first.get());
+        heap.account(self.index.borrow().allocation_size());
+        Ok(())
+    }
+
+    /// Moves the entries to a new buffer with room for `room` of them, closing the holes.
+    #[cold]
+    fn rebuild(self, heap: &mut Heap, room: usize) -> Result<(), OutOfMemory> {
+        let old = self.entries();
+        if old.len() == 2 * self.len() {
+            self.entries.set(heap.replacement(old, 2 * room)?);
+        } else {
+            let new = heap.checked_buffer::<Value>(2 * room)?;
+            let mut moved_to = vec![0; old.len() / 2];
+            for (entry, target) in old.places().chunks_exact(2).zip(&mut moved_to) {
+                *target = new.len() as u32;
+                if !entry[0].get().is_absent() {
+                    new.append(entry);
+                }
+            }
+            let moved = |position: u32| moved_to[position as usize / 2];
+            self.index.borrow_mut().iter_mut().for_each(|bucket| bucket.position = moved(bucket.position));
+            if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
+                **hashes = hashes.drain().map(|(position, hash)| (moved(position), hash)).collect();
+            }
+            heap.shade_cell(self.entries.replace(new));
+            self.first.set(0);
+        }
+        let mut index = self.index.borrow_mut();
+        let (before, len) = (index.allocation_size(), index.len());
+        index.shrink_to(room, |bucket| spread(bucket.scattered));
+        index.reserve(room - len, |bucket| spread(bucket.scattered));
+        heap.account(index.allocation_size().saturating_sub(before));
+        Ok(())
+    }
+
+    pub(super) fn trace(self, marker: &mut Marker) -> usize {
+        self.object.trace_fields(marker);
+        marker.cell(self.entries());
+        let custom_bytes = self.custom_hashes.borrow().as_ref().map_or(0, |hashes| hashes.allocation_size());
+        size_of::<MapObject>() + self.index.borrow().allocation_size() + custom_bytes
+    }
+}
+
+impl Heap {
+    /// A Map that shares the entries of `source`. It is good for one walk, started at once, and for nothing else.
+    pub fn map_view(&mut self, shape: ShapeRef, source: Gc<MapObject>) -> Value {
+        let view = self.map(shape, false);
+        let map = view.as_any_map().expect("a Map was made");
+        map.entries.set(source.entries());
+        map.first.set(source.first.get());
+        view
+    }
+
+    /// An empty Map, or IdentityMap.
+    pub fn map(&mut self, shape: ShapeRef, by_identity: bool) -> Value {
+        static SALT: LazyLock<u64> = LazyLock::new(|| foldhash::fast::RandomState::default().hash_one(0));
+        let (kind, tag) = if by_identity { (Kind::IdentityMap, Tag::IdentityMap) } else { (Kind::Map, Tag::Map) };
+        let map = MapObject {
+            object: self.object_head(kind, shape),
+            entries: Cell::new(self.buffer(0)),
+            index: RefCell::default(),
+            first: Cell::new(0),
+            searches: Cell::new(0),
+            salt: *SALT,
+            custom_hashes: RefCell::default(),
+        };
+        Value::pointer(tag, self.emplace(map, 0))
+    }
+}

@@ -1,0 +1,218 @@
+//! Shapes: an object's parent, state and slot names, behind one pointer.
+//!
+//! Objects that were built alike share a shape in a tree of transitions, so a
+//! cache guards a read, a write or a send with one comparison. A prototype, a
+//! module, and an object that grew large or lost a slot leave the tree for a
+//! shape of their own, which holds a dictionary.
+//!
+//! Invariant: while an object keeps its shape, its parent and state stay the
+//! same and each of its slots keeps its index. A dictionary may gain slots in
+//! place; anything else gives the object a new shape.
+
+use std::cell::{Cell, UnsafeCell};
+
+use indexmap::IndexSet;
+
+use super::{Boxed, Gc, Heap, Marker, Name, Raw, Trace, Value};
+
+/// Lookup in the tree is linear, so larger objects get a dictionary.
+pub const MOST_TREE_SLOTS: usize = 64;
+
+pub type ShapeRef = Gc<Boxed<Shape>>;
+
+/// What may still be done to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum State {
+    Open,
+    Closed,
+    Frozen,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Transition {
+    Add(Name),
+    Restrict(State),
+}
+
+pub struct Shape {
+    /// Absent for `Object` alone.
+    pub parent: Value,
+    pub state: State,
+    /// Spreads the shapes of one polymorphic site over its table.
+    pub serial: u32,
+    /// The flags that an object born with this shape starts with.
+    pub(super) birth_flags: u16,
+    count: Cell<u32>,
+    /// How many slots the objects that started with this shape have come to need.
+    expected_slots: Cell<u32>,
+    previous: Option<ShapeRef>,
+    /// The last slot, when the step from `previous` added one.
+    added: Option<Name>,
+    dictionary: UnsafeCell<Option<Box<Dictionary>>>,
+}
+
+#[derive(Default)]
+pub(super) struct Dictionary {
+    pub names: IndexSet<Name, foldhash::fast::FixedState>,
+    /// The shape that the object's children start with.
+    pub child_shape: Option<ShapeRef>,
+    /// Whoever must hear of changes to the object's set of slots.
+    pub observer: Option<Raw>,
+    /// The colour of the last cycle that traced it.
+    traced_in: Cell<u8>,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn slot_count(&self) -> usize {
+        self.count.get() as usize
+    }
+
+    /// Whether the shape belongs to one object.
+    #[inline(always)]
+    pub fn is_unique(&self) -> bool {
+        self.dictionary().is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn dictionary(&self) -> Option<&Dictionary> {
+        // SAFETY: only `edit` and `take_dictionary` write, and no borrow from here is kept across either.
+        unsafe { &*self.dictionary.get() }.as_deref()
+    }
+
+    /// Changes the dictionary of a unique shape. `change` must not look at this shape.
+    pub(super) fn edit<R>(&self, change: impl FnOnce(&mut Dictionary) -> R) -> R {
+        // SAFETY: the borrow ends with `change`. Shapes that threads share are frozen before they are shared.
+        let dictionary = unsafe { &mut *self.dictionary.get() }.as_deref_mut().expect("the shape is unique");
+        let result = change(dictionary);
+        self.count.set(dictionary.names.len() as u32);
+        result
+    }
+
+    /// Empties a unique shape that its object is leaving.
+    pub(super) fn take_dictionary(&self) -> Option<Box<Dictionary>> {
+        self.dictionary()?;
+        // SAFETY: as in `edit`.
+        unsafe { &mut *self.dictionary.get() }.take()
+    }
+
+    /// Where the slot `name` is, in an object of this shape.
+    pub fn index_of(&self, name: Name) -> Option<usize> {
+        if let Some(dictionary) = self.dictionary() {
+            return dictionary.names.get_index_of(&name);
+        }
+        self.steps().find(|shape| shape.added == Some(name)).map(|shape| shape.slot_count() - 1)
+    }
+
+    /// The slot names, by index.
+    pub fn names(&self) -> Vec<Name> {
+        if let Some(dictionary) = self.dictionary() {
+            return dictionary.names.iter().copied().collect();
+        }
+        let mut names: Vec<Name> = self.steps().filter_map(|shape| shape.added).collect();
+        names.reverse();
+        names
+    }
+
+    /// This shape and those that led to it.
+    fn steps(&self) -> impl Iterator<Item = &Shape> {
+        std::iter::successors(Some(self), |shape| shape.previous.as_ref().map(|previous| &***previous))
+    }
+
+    #[inline(always)]
+    pub fn expected_slots(&self) -> usize {
+        self.expected_slots.get() as usize
+    }
+}
+
+impl ShapeRef {
+    /// Tells the root of this tree how many slots its objects come to need, so that the next is born with room.
+    pub(super) fn expect_slots(self) {
+        let root = std::iter::successors(Some(self), |shape| shape.previous).last().unwrap_or(self);
+        if !root.is_immortal() {
+            root.expected_slots.set(root.expected_slots.get().max(self.count.get()));
+        }
+    }
+}
+
+impl Trace for Shape {
+    fn trace(&self, marker: &mut Marker) {
+        marker.value(self.parent);
+        marker.optional(self.previous);
+        marker.optional(self.added.map(Name::string));
+        if let Some(dictionary) = self.dictionary() {
+            dictionary.trace(marker);
+        }
+    }
+
+    fn owned_bytes(&self) -> usize {
+        self.dictionary().map_or(0, |dictionary| size_of::<Dictionary>() + dictionary.names.capacity() * 24)
+    }
+}
+
+impl Dictionary {
+    fn trace(&self, marker: &mut Marker) {
+        self.traced_in.set(marker.colour);
+        self.names.iter().for_each(|name| marker.cell(name.string()));
+        marker.optional(self.child_shape);
+        marker.optional(self.observer);
+    }
+}
+
+impl Heap {
+    fn shape(&mut self, parent: Value, state: State) -> Shape {
+        self.shape_serial = self.shape_serial.wrapping_add(1);
+        Shape {
+            parent,
+            state,
+            serial: self.shape_serial,
+            birth_flags: super::object::birth_flags(parent, state),
+            count: Cell::new(0),
+            expected_slots: Cell::new(0),
+            previous: None,
+            added: None,
+            dictionary: UnsafeCell::new(None),
+        }
+    }
+
+    /// The root of a new tree.
+    pub fn root_shape(&mut self, parent: Value) -> ShapeRef {
+        let shape = self.shape(parent, State::Open);
+        self.boxed(shape)
+    }
+
+    /// A unique shape with the slots of `old`, whose own dictionary moves over.
+    pub(super) fn unique_shape(&mut self, old: ShapeRef, state: State) -> ShapeRef {
+        let dictionary = old.take_dictionary().inspect(|dictionary| {
+            // The new shape is born marked and never scanned, so mark for it, once a cycle.
+            if self.is_marking() && dictionary.traced_in.get() != self.marker.colour {
+                dictionary.trace(&mut self.marker);
+            }
+        });
+        let dictionary = dictionary
+            .unwrap_or_else(|| Box::new(Dictionary { names: old.names().into_iter().collect(), ..Default::default() }));
+        self.shade_cell(old);
+        let shape = Shape { count: Cell::new(dictionary.names.len() as u32), ..self.shape(old.parent, state) };
+        let shape = self.boxed(shape);
+        // SAFETY: nothing else has seen the new shape. Attaching afterwards keeps a move from being counted as growth.
+        unsafe { *shape.dictionary.get() = Some(dictionary) };
+        shape
+    }
+
+    /// The shape one step down the tree from `from`.
+    pub(super) fn transition(&mut self, from: ShapeRef, step: Transition) -> ShapeRef {
+        if let Some(&shape) = self.transitions.get(&(from, step)) {
+            self.shade_cell(shape);
+            return shape;
+        }
+        let (state, added) = match step {
+            Transition::Add(name) => (from.state, Some(name)),
+            Transition::Restrict(state) => (state, None),
+        };
+        let count = Cell::new(from.count.get() + u32::from(added.is_some()));
+        let shape = Shape { count, previous: Some(from), added, ..self.shape(from.parent, state) };
+        let shape = self.boxed(shape);
+        self.transitions.insert((from, step), shape);
+        shape
+    }
+}

@@ -1,0 +1,119 @@
+//! Source files: which ones a program may import, and reading them.
+//!
+//! A *location* is a file's path from the entry file's directory, with `/`
+//! between its parts. It is worked out from the text alone. The disk is then
+//! asked for exactly that spelling, so a program means the same on every system.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{fmt, path};
+
+use crate::syntax::{self, InvalidUtf8, MAX_SOURCE_BYTES, Source};
+
+/// Why a file has no text.
+#[derive(Debug)]
+pub enum FileError {
+    Io(io::Error),
+    Encoding(InvalidUtf8),
+    Refused(String),
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            FileError::Io(error) => error.fmt(f),
+            FileError::Encoding(error) => error.fmt(f),
+            FileError::Refused(reason) => f.write_str(reason),
+        }
+    }
+}
+
+impl From<io::Error> for FileError {
+    fn from(error: io::Error) -> FileError {
+        FileError::Io(error)
+    }
+}
+
+/// Reads the file at `path`. Diagnostics will call it `shown_as`.
+pub fn read_source(path: &Path, shown_as: &Path) -> Result<Source, FileError> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_SOURCE_BYTES {
+        return Err(FileError::Refused(format!("the file is larger than {} MiB", MAX_SOURCE_BYTES >> 20)));
+    }
+    Ok(Source::new(shown_as.display().to_string(), syntax::decode(bytes).map_err(FileError::Encoding)?))
+}
+
+pub(super) fn is_relative(specifier: &str) -> bool {
+    specifier.starts_with("./") || specifier.starts_with("../")
+}
+
+/// The location that `specifier` names, from the file at `importer`.
+pub(super) fn resolve(importer: &str, specifier: &str) -> Result<String, &'static str> {
+    let mut parts: Vec<&str> = importer.split('/').collect();
+    parts.pop();
+    for part in specifier.split('/') {
+        match part {
+            "." => {}
+            ".." => _ = parts.pop().ok_or("it is outside the entry file's directory")?,
+            _ if part.is_empty() || part.contains(['\\', '\0']) => {
+                return Err("the parts of a path are separated by one `/`");
+            }
+            _ => parts.push(part),
+        }
+    }
+    match specifier.rsplit('/').next() {
+        Some("module.protos") => Err("`module.protos` is the body of a module, and cannot be imported as a file"),
+        Some(name) if name.ends_with(".protos") => Ok(parts.join("/")),
+        _ => Err("a file's name must be written in full, with its `.protos`"),
+    }
+}
+
+/// The directory that a program's files are in.
+pub(super) struct Root {
+    /// Absolute, so that a later change of the working directory does not matter.
+    directory: PathBuf,
+    shown_as: PathBuf,
+}
+
+impl Root {
+    /// The root that an entry file gives, and the file's location in it.
+    pub fn around(entry: &Path) -> (Root, String) {
+        let shown_as = entry.parent().unwrap_or(Path::new("")).to_owned();
+        let directory = path::absolute(Path::new(".").join(&shown_as)).unwrap_or_else(|_| shown_as.clone());
+        (Root { directory, shown_as }, entry.file_name().unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    pub fn is_same_directory(&self, other: &Root) -> bool {
+        self.directory == other.directory
+    }
+
+    pub fn read(&self, location: &str) -> Result<Source, FileError> {
+        let mut path = self.directory.clone();
+        for part in location.split('/') {
+            check_spelling(&path, part)?;
+            path.push(part);
+            if path.is_symlink() {
+                return Err(FileError::Refused(format!("`{part}` is a symbolic link, and those are not followed")));
+            }
+        }
+        if !path.is_file() {
+            return Err(FileError::Refused("it is not a file".into()));
+        }
+        read_source(&path, &self.shown_as.join(location))
+    }
+}
+
+/// Checks that `directory` has `name`, and nothing else that a file system which ignores case would take for it.
+fn check_spelling(directory: &Path, name: &str) -> Result<(), FileError> {
+    let folded = name.to_lowercase();
+    let names = fs::read_dir(directory)?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let alike: Vec<String> = names.filter(|other| other.to_lowercase() == folded).collect();
+    Err(FileError::Refused(match &alike[..] {
+        [only] if only == name => return Ok(()),
+        [] => format!("there is no `{name}`"),
+        [only] => format!("`{name}` is spelt `{only}`"),
+        _ => format!("`{name}` is ambiguous, because several names differ from it only in case"),
+    }))
+}

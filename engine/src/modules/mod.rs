@@ -1,0 +1,160 @@
+//! `import`: from a specifier to a key, and from a key to one instance.
+//!
+//! An instance is cached before its body runs, so a cycle sees it half made.
+//! The body runs in ordinary frames (see `import.protos`), and any abrupt exit
+//! takes the instance out of the cache again.
+
+mod files;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use self::files::Root;
+pub use self::files::{FileError, read_source};
+use crate::builtins::arguments;
+use crate::compile::{Author, Unit};
+use crate::heap::{Marker, Trace, Value};
+use crate::library::LIBRARIES;
+use crate::vm::{
+    Args, ModuleRef, Native, Outcome, Problem, Raised, RealmBuilder, Script, ScriptFunction, Standard, Vm,
+};
+
+const FUNCTIONS: &[Native] = &[Native::exact("import", 1, import)];
+
+static SCRIPT: Script = Script::new(
+    "import.protos",
+    include_str!("import.protos"),
+    &[&[Native::exact("admit", 2, admit), Native::exact("evict", 1, evict)]],
+);
+static INITIALIZE: ScriptFunction = ScriptFunction(&SCRIPT, "initialize");
+
+pub fn install(realm: &mut RealmBuilder) {
+    realm.install(realm.prelude, FUNCTIONS);
+}
+
+#[derive(Default)]
+struct Modules {
+    /// By key: `./` and a file's path from the root, or a specifier with its scheme.
+    instances: HashMap<String, Value>,
+    /// Where the entry file is.
+    root: Option<Root>,
+}
+
+impl Trace for Modules {
+    fn trace(&self, marker: &mut Marker) {
+        self.instances.values().for_each(|&instance| marker.value(instance));
+    }
+}
+
+/// An instance, and the Closure that still has to fill it.
+struct Instance {
+    value: Value,
+    body: Option<Value>,
+}
+
+impl Instance {
+    fn of(vm: &mut Vm, module: ModuleRef) -> Instance {
+        Instance { value: module.instance().value(), body: Some(vm.module_body(module)) }
+    }
+}
+
+/// The module of an entry file, cached so that a cycle finds it. Its directory becomes the root of relative imports.
+/// If its body then fails, call [`forget_entry`].
+pub fn entry_module(vm: &mut Vm, path: &Path, unit: Arc<Unit>) -> ModuleRef {
+    let (root, location) = Root::around(path);
+    let module = vm.new_module(unit, false, Some(location.as_str().into()));
+    let modules = vm.extension::<Modules>();
+    if modules.root.as_ref().is_some_and(|old| !old.is_same_directory(&root)) {
+        modules.instances.retain(|key, _| !key.starts_with("./"));
+    }
+    modules.root = Some(root);
+    modules.instances.insert(file_key(&location), module.instance().value());
+    module
+}
+
+pub fn forget_entry(vm: &mut Vm, path: &Path) {
+    vm.extension::<Modules>().instances.remove(&file_key(&Root::around(path).1));
+}
+
+fn file_key(location: &str) -> String {
+    format!("./{location}")
+}
+
+fn refuse(vm: &mut Vm, specifier: &str, reason: impl std::fmt::Display) -> Raised {
+    let shown = &specifier[..specifier.floor_char_boundary(200)];
+    vm.fail(format!("cannot import {shown:?}: {reason}"))
+}
+
+fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let specifier = arguments::string(vm, args, 0)?;
+    let specifier = specifier.as_str();
+    let location = files::is_relative(specifier).then(|| locate(vm, args, specifier)).transpose()?;
+    let key = location.as_deref().map_or_else(|| specifier.into(), file_key);
+    if let Some(&instance) = vm.extension::<Modules>().instances.get(&key) {
+        return Ok(instance);
+    }
+    let instance = match (location, specifier.split_once(':')) {
+        (Some(location), _) => load_file(vm, specifier, location)?,
+        (None, Some(("std", path))) => load_library(vm, specifier, path)?,
+        (None, Some((scheme, _))) => {
+            return Err(refuse(vm, specifier, format!("no provider has the scheme `{scheme}:`")));
+        }
+        (None, None) => {
+            return Err(refuse(vm, specifier, "a file's path starts with `./` or `../`, and a library's with `std:`"));
+        }
+    };
+    let Some(body) = instance.body else {
+        vm.extension::<Modules>().instances.insert(key, instance.value);
+        return Ok(instance.value);
+    };
+    let attempt = [body, vm.string(&key)?, instance.value];
+    args.set(0, vm.array_of(attempt.into_iter())?);
+    vm.forward(args, &INITIALIZE)
+}
+
+/// The path from the root that `specifier` means in the file that is importing it.
+fn locate(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> {
+    let importer = vm.calling_module(args);
+    let Some(importer) = importer.as_ref().and_then(|module| module.location.as_deref()) else {
+        return Err(refuse(vm, specifier, "only code in a file has relative imports"));
+    };
+    files::resolve(importer, specifier).map_err(|reason| refuse(vm, specifier, reason))
+}
+
+fn load_file(vm: &mut Vm, specifier: &str, location: String) -> Outcome<Instance> {
+    let root = vm.extension::<Modules>().root.as_ref().expect("a module with a location has a root");
+    let source = root.read(&location).map_err(|error| refuse(vm, specifier, error))?;
+    let unit = Unit::new(source, Author::User).map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
+    let module = vm.new_module(Arc::new(unit), false, Some(location.into()));
+    Ok(Instance::of(vm, module))
+}
+
+fn load_library(vm: &mut Vm, specifier: &str, path: &str) -> Outcome<Instance> {
+    let Some((_, library)) = LIBRARIES.iter().find(|(known, _)| *known == path) else {
+        let known: Vec<String> = LIBRARIES.iter().map(|(known, _)| format!("std:{known}")).collect();
+        return Err(refuse(vm, specifier, format!("the standard library has only {}", known.join(", "))));
+    };
+    let module = library.script.map(|script| vm.script_module(script, true));
+    let public = module.map_or_else(|| vm.plain_object(0), |module| module.instance());
+    // With a shape of its own, its members are constants to every cache.
+    vm.heap.make_unique(public);
+    vm.install(public, library.natives);
+    (library.fill)(vm, public);
+    Ok(module.map_or(Instance { value: public.value(), body: None }, |module| Instance::of(vm, module)))
+}
+
+fn key_argument(args: Args<'_>) -> String {
+    args.get(0).as_str().expect("the engine's script passes a key").as_str().into()
+}
+
+fn admit(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    vm.extension::<Modules>().instances.insert(key_argument(args), args.get(1));
+    Ok(Value::NULL)
+}
+
+fn evict(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    vm.extension::<Modules>().instances.remove(&key_argument(args));
+    Ok(Value::NULL)
+}

@@ -1,0 +1,228 @@
+//! Handlers for calls, sends and returns.
+
+use super::fields::entry_slot;
+use super::instr::{Operand, Pc, Regs};
+use super::operands::{Argument, Passing, Source};
+use super::{answer, go, miss, tick};
+use crate::heap::{Closure, Gc, Object, Slot, Tag, Value};
+use crate::vm::function::{FunctionRef, function_of};
+use crate::vm::invoke::Call;
+use crate::vm::lookup::Entry;
+use crate::vm::stack::Link;
+use crate::vm::unwind::owns_home;
+use crate::vm::{Args, Raised, Standard, Vm};
+
+/// A Closure that is about to run.
+#[derive(Clone, Copy)]
+struct Activation {
+    closure: Gc<Closure>,
+    function: FunctionRef,
+    this: Value,
+    /// For a method call: who has the slot, where nobody means `this`.
+    home: Option<Option<Gc<Object>>>,
+}
+
+impl Activation {
+    #[inline(always)]
+    fn plain(callee: Value) -> Option<Activation> {
+        let closure = callee.as_plain_closure().filter(|closure| closure.object.is_pristine())?;
+        Some(Activation { closure, function: function_of(closure), this: closure.this.get(), home: None })
+    }
+
+    #[inline(always)]
+    fn bound(callee: Value) -> Option<Activation> {
+        let bound = callee.as_bound().filter(|bound| bound.object.is_pristine())?;
+        let closure = bound.closure;
+        Some(Activation { closure, function: function_of(closure), this: bound.receiver, home: Some(Some(bound.home)) })
+    }
+
+    #[inline(always)]
+    fn method(entry: &Entry, this: Value) -> Option<Activation> {
+        let (closure, function) = entry.method?;
+        Some(Activation { closure, function, this, home: Some(entry.holder) })
+    }
+
+    /// Whether this is a script that can start at once, in the frame `callee`.
+    #[inline(always)]
+    fn is_ready(self, vm: &Vm, callee: Regs, count: usize) -> bool {
+        count >= self.function.ready_count.get()
+            && callee.address() + self.function.frame_bytes.get() <= vm.stack_end
+            && vm.calls_left > 0
+    }
+
+    #[inline(always)]
+    fn fill_window(self, callee: Regs, link: Link) {
+        let window = callee.window();
+        window.nth(0).set_unbarriered(self.closure.value());
+        window.nth(1).set_unbarriered(link.0);
+        window.nth(2).set_unbarriered(self.this);
+    }
+
+    /// Answers where a script that is ready starts.
+    #[inline(always)]
+    fn push_frame(self, vm: &mut Vm, callee: Regs, link: Link) -> Pc {
+        self.fill_window(callee, link);
+        vm.calls_left -= 1;
+        let Some(home) = self.home else { return self.function.plain_entry.get() };
+        vm.method_home = home;
+        self.function.method_entry.get()
+    }
+}
+
+#[inline(always)]
+fn activate<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, activation: Activation) -> Pc {
+    let (count, packed) = (P::count(pc), P::dst_and_window(pc));
+    let (callee, link) = (regs.callee(packed), Link::packed(packed, pc.next()));
+    if activation.is_ready(vm, callee, count) {
+        P::place(pc, regs, callee);
+        let entry = activation.push_frame(vm, callee, link);
+        return tick(entry, callee, vm);
+    }
+    if activation.function.arity.allows(count) {
+        P::place(pc, regs, callee);
+        activation.fill_window(callee, link);
+        return run_native(activation.function, regs, vm, callee, count);
+    }
+    miss(pc, regs, vm)
+}
+
+#[inline(never)]
+fn run_native(function: FunctionRef, regs: Regs, vm: &mut Vm, callee: Regs, count: usize) -> Pc {
+    vm.regs = regs;
+    // SAFETY: the window is inside the caller's frame, and this is a native's call.
+    match (function.run)(vm, unsafe { Args::new(callee.window().as_ptr(), count) }) {
+        Ok(result) => go(callee.link().next(), callee.deliver(callee.link(), result), vm),
+        Err(raised) => native_raised(raised, vm, callee),
+    }
+}
+
+#[inline(never)]
+fn native_raised(raised: Raised, vm: &mut Vm, callee: Regs) -> Pc {
+    let link = callee.link();
+    let mut call = Call { window: vm.base() + link.window(), count: 0, labels: Vec::new(), link };
+    let outcome = vm.forwarded(&mut call, raised).and_then(|target| vm.invoke(call, target));
+    outcome.unwrap_or_else(|_| vm.throw(vm.frame(vm.base(), link.next().previous())))
+}
+
+/// Starts a script that needs no preparation. The arguments are in place.
+#[inline(always)]
+pub fn call_from_host(vm: &mut Vm, callee: Value, link: Link, count: usize) -> Option<Pc> {
+    let frame = vm.regs.callee(link.dst_and_window());
+    let activation = Activation::bound(callee).or_else(|| Activation::plain(callee))?;
+    activation.is_ready(vm, frame, count).then(|| {
+        let entry = activation.push_frame(vm, frame, link);
+        vm.regs = frame;
+        vm.tick(entry)
+    })
+}
+
+/// `a` = `d(...)`
+pub(super) fn call<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match Activation::plain(regs.get(pc.d())) {
+        Some(activation) => activate::<P>(pc, regs, vm, activation),
+        None => call_bound::<P>(pc, regs, vm),
+    }
+}
+
+#[inline(never)]
+fn call_bound<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match Activation::bound(regs.get(pc.d())) {
+        Some(activation) => activate::<P>(pc, regs, vm, activation),
+        None => miss(pc, regs, vm),
+    }
+}
+
+/// A call of `Array` itself, which is what an Array literal is.
+pub(super) fn call_array<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    if !vm.realm.is(regs.get(pc.d()), Standard::Array) {
+        return call::<P>(pc, regs, vm);
+    }
+    let (count, callee) = (P::count(pc), regs.callee(pc.ab()));
+    P::place(pc, regs, callee);
+    let buffer = vm.heap.buffer(count);
+    (1..=count).for_each(|index| _ = buffer.try_push(callee.nth(index).get()));
+    let array = vm.heap.array(vm.realm.shape(Standard::Array), buffer);
+    answer(pc, regs, vm, array)
+}
+
+/// A call of an object with a `call` or `construct` of its own, whose entry is cached.
+pub(super) fn call_factory<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    if regs.get(pc.d()).is(Tag::Object) { send::<P>(pc, regs, vm) } else { call::<P>(pc, regs, vm) }
+}
+
+/// A standard construction. The cache is the entry for `init` on the prototype's children.
+pub(super) fn call_prototype<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let Some(prototype) = regs.get(pc.d()).as_object() else { return miss(pc, regs, vm) };
+    let Some((shape, entry)) = prototype.child_shape().and_then(|shape| Some((shape, pc.entry_for(shape)?))) else {
+        return call::<P>(pc, regs, vm);
+    };
+    let Some(child) = vm.heap.try_object(shape, shape.expected_slots()) else { return miss(pc, regs, vm) };
+    let (count, callee) = (P::count(pc), regs.callee(pc.ab()));
+    match Activation::method(&entry, child) {
+        Some(init) if init.is_ready(vm, callee, count) => {
+            P::place(pc, regs, callee);
+            let entry = init.push_frame(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
+            tick(entry, callee, vm)
+        }
+        Some(init) if count == 0 && init.closure == vm.realm.methods.init => answer(pc, regs, vm, child),
+        _ => miss(pc, regs, vm),
+    }
+}
+
+/// `a` = `d.selector(...)`
+#[inline(never)]
+pub(super) fn send<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let (receiver, entry) = (regs.get(pc.d()), pc.entry());
+    if entry.method_shape.get() != Some(vm.realm.shape_of(receiver)) {
+        return send_to_any::<P>(pc, regs, vm);
+    }
+    // SAFETY: only an entry with a method has a `method_shape`.
+    activate::<P>(pc, regs, vm, unsafe { Activation::method(&entry, receiver).unwrap_unchecked() })
+}
+
+/// For a site with several shapes, and for a method that is each receiver's own.
+#[inline(never)]
+fn send_to_any<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let this = regs.get(pc.d());
+    let Some(entry) = pc.entry_for(vm.realm.shape_of(this)) else { return miss(pc, regs, vm) };
+    let in_slot = || {
+        let closure = entry_slot(&entry, &entry.home(this)?).map(Slot::get)?.as_closure()?;
+        Some(Activation { closure, function: function_of(closure), this, home: Some(entry.holder) })
+    };
+    match Activation::method(&entry, this).or_else(in_slot) {
+        Some(activation) => activate::<P>(pc, regs, vm, activation),
+        None => miss(pc, regs, vm),
+    }
+}
+
+/// `a` = `super.selector(...)`, where `d` is the method home.
+pub(super) fn send_super<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let parent = regs.get(pc.d()).as_object().and_then(|home| home.shape().parent.as_object());
+    let entry = parent.and_then(|parent| pc.entry_for(parent.shape()));
+    match entry.and_then(|entry| Activation::method(&entry, regs.get(Operand::THIS))) {
+        Some(activation) => activate::<P>(pc, regs, vm, activation),
+        None => miss(pc, regs, vm),
+    }
+}
+
+#[inline(always)]
+pub(super) fn finish<S: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let link = regs.link();
+    if link.keeps_this() {
+        return finish_init(pc, regs, vm);
+    }
+    vm.calls_left += 1;
+    go(link.next(), regs.deliver(link, S::get(pc, regs)), vm)
+}
+
+#[inline(never)]
+fn finish_init(_: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let link = regs.link();
+    vm.calls_left += 1;
+    go(link.next(), regs.deliver(link, regs.get(Operand::THIS)), vm)
+}
+
+/// `^c`, which is a plain return if this frame owns the home in `d`.
+pub(super) fn leave(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    if owns_home(regs.get(pc.d())) { finish::<Argument>(pc, regs, vm) } else { miss(pc, regs, vm) }
+}

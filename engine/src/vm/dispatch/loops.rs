@@ -1,0 +1,158 @@
+//! Handlers for inlined `for` loops. `d` is where the loop's state starts, and `c` is its variable.
+
+use super::instr::{Pc, Regs};
+use super::operators::standard_sequence;
+use super::{jump, miss, next};
+use crate::compile::bytecode::WINDOW_HEAD;
+use crate::heap::{Buffer, Gc, Value, end_walk};
+use crate::vm::{Standard, Vm};
+
+/// The registers of an `each`.
+const WALKED: usize = 0;
+const CURSOR: usize = 1;
+const SOURCE: usize = 2;
+
+/// What an `each` is walking, when that is not a plain run of elements, whose cursor is an Integer.
+#[derive(Clone, Copy)]
+pub enum Cursor {
+    Entries,
+    Octets,
+    /// Toward the Integer that stands in place of a buffer.
+    Count,
+}
+
+impl Cursor {
+    pub fn at(self, position: i64) -> Value {
+        Value::word(self as u64, position as u64)
+    }
+
+    fn is(self, cursor: Value) -> bool {
+        cursor.head() == self.at(0).head()
+    }
+}
+
+pub(super) fn each_start(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let state = regs.from(pc.d());
+    let source = state.nth(SOURCE).get();
+    let Some(buffer) = standard_sequence(source).map(|sequence| sequence.buffer()).or_else(|| source.as_buffer())
+    else {
+        return miss(pc, regs, vm);
+    };
+    buffer.start_walk();
+    state.nth(WALKED).set_unbarriered(buffer.value());
+    state.nth(CURSOR).set_unbarriered(Value::int(0));
+    jump::<false>(pc, regs, vm)
+}
+
+#[inline(always)]
+fn walked<E>(state: Regs) -> Gc<Buffer<E>> {
+    // SAFETY: the start of the loop stored a buffer of the kind that goes with the cursor.
+    unsafe { Gc::from_address(state.nth(WALKED).bits() as usize) }
+}
+
+/// Runs the body once more. A block with a `PAIR` of parameters gets both values.
+#[inline(always)]
+fn pass<const PAIR: bool>(pc: Pc, regs: Regs, vm: &mut Vm, cursor: Value, [first, second]: [Value; 2]) -> Pc {
+    regs.from(pc.d()).nth(CURSOR).set_unbarriered(cursor);
+    regs.set(pc.c(), first);
+    if PAIR {
+        regs.from(pc.c()).nth(1).set_unbarriered(second);
+    }
+    jump::<true>(pc, regs, vm)
+}
+
+pub(super) fn each_next<const PAIR: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let state = regs.from(pc.d());
+    let Some(index) = state.nth(CURSOR).get().as_int() else { return each_next_other::<PAIR>(pc, regs, vm) };
+    match walked::<Value>(state).get(index as usize) {
+        Some(element) => pass::<PAIR>(pc, regs, vm, Value::int(index + 1), [element, Value::NULL]),
+        None => next(pc, regs, vm),
+    }
+}
+
+#[inline(never)]
+fn each_next_other<const PAIR: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let state = regs.from(pc.d());
+    let cursor = state.nth(CURSOR).get();
+    let mut at = cursor.bits() as i64;
+    if Cursor::Entries.is(cursor) {
+        let entries = walked::<Value>(state);
+        while let (Some(key), Some(value)) = (entries.get(at as usize), entries.get(at as usize + 1)) {
+            at += 2;
+            if !key.is_absent() {
+                return pass::<PAIR>(pc, regs, vm, Cursor::Entries.at(at), [key, value]);
+            }
+        }
+    } else if Cursor::Octets.is(cursor) {
+        if let Some(octet) = walked::<u8>(state).get(at as usize) {
+            return pass::<PAIR>(pc, regs, vm, Cursor::Octets.at(at + 1), [Value::int(octet.into()), Value::NULL]);
+        }
+    } else {
+        let stop = state.nth(WALKED).bits() as i64;
+        if at != stop {
+            let cursor = Cursor::Count.at(if at < stop { at + 1 } else { at - 1 });
+            return pass::<PAIR>(pc, regs, vm, cursor, [Value::int(at), Value::NULL]);
+        }
+    }
+    next(pc, regs, vm)
+}
+
+pub(super) fn each_end(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    end_walk(regs.get(pc.d()));
+    next(pc, regs, vm)
+}
+
+/// The registers of a counting loop: a window for `Range(from, to)`, then the step.
+const COUNTER: usize = WINDOW_HEAD as usize;
+const END: usize = COUNTER + 1;
+const STEP: usize = COUNTER + 2;
+
+pub(super) fn new_range(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let state = regs.from(pc.d());
+    let is_small = |index: usize| state.nth(index).get().as_int().is_some();
+    if !(vm.realm.is(state.nth(0).get(), Standard::Range) && is_small(COUNTER) && is_small(END)) {
+        return miss(pc, regs, vm);
+    }
+    state.nth(0).set_unbarriered(Value::ABSENT);
+    next(pc, regs, vm)
+}
+
+pub(super) fn range_start<const STEPPED: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let state = regs.from(pc.d());
+    if !state.nth(0).get().is_absent() {
+        return miss(pc, regs, vm);
+    }
+    let (from, to) = (state.nth(COUNTER).bits() as i64, state.nth(END).bits() as i64);
+    let direction = if from <= to { 1 } else { -1 };
+    if STEPPED {
+        let Some(step) = state.nth(STEP).get().as_int().filter(|step| step.signum() == direction) else {
+            return miss(pc, regs, vm);
+        };
+        // The counter's value after the last pass. It may wrap, but no earlier value wraps to the same.
+        let passes = from.abs_diff(to).div_ceil(step.unsigned_abs());
+        state.nth(END).set_unbarriered(Value::int(from.wrapping_add((passes as i64).wrapping_mul(step))));
+    } else {
+        state.nth(STEP).set_unbarriered(Value::int(direction));
+    }
+    if from == to {
+        return jump::<false>(pc, regs, vm);
+    }
+    regs.set(pc.c(), Value::int(from));
+    next(pc, regs, vm)
+}
+
+pub(super) fn range_next(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let state = regs.from(pc.d());
+    let counter = state.nth(COUNTER).bits().wrapping_add(state.nth(STEP).bits());
+    if counter == state.nth(END).bits() {
+        return next(pc, regs, vm);
+    }
+    state.nth(COUNTER).set_unbarriered(Value::int(counter as i64));
+    regs.set(pc.c(), Value::int(counter as i64));
+    jump::<true>(pc, regs, vm)
+}
+
+/// Ends a cleanup that interrupted nothing.
+pub(super) fn end_ensure(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    if regs.get(pc.d()).is_null() { next(pc, regs, vm) } else { miss(pc, regs, vm) }
+}

@@ -1,0 +1,168 @@
+//! Where an operand is, and how a call's arguments reach its window, as types that handlers are generic over.
+
+use super::instr::{Operand, Pc, Regs};
+use crate::heap::{Gc, Str, Value};
+
+pub(super) trait Source {
+    fn get(pc: Pc, regs: Regs) -> Value;
+
+    /// The operand, if arithmetic with a Float can take it as it is.
+    #[inline(always)]
+    fn float(value: Value) -> Option<f64> {
+        value.as_float()
+    }
+}
+
+/// The register `d`.
+pub(super) struct Receiver;
+/// The register `c`.
+pub(super) struct Argument;
+/// Any constant, in `c` and `x`.
+pub(super) struct Constant;
+/// An Integer in `x`.
+pub(super) struct IntConstant;
+/// A Float in `x`.
+pub(super) struct FloatConstant;
+/// A String in `x`.
+pub(super) struct StrConstant;
+pub(super) struct Null;
+
+impl Source for Receiver {
+    #[inline(always)]
+    fn get(pc: Pc, regs: Regs) -> Value {
+        regs.get(pc.d())
+    }
+}
+
+impl Source for Argument {
+    #[inline(always)]
+    fn get(pc: Pc, regs: Regs) -> Value {
+        regs.get(pc.c())
+    }
+}
+
+impl Source for Constant {
+    #[inline(always)]
+    fn get(pc: Pc, _: Regs) -> Value {
+        pc.constant()
+    }
+}
+
+impl Source for IntConstant {
+    #[inline(always)]
+    fn get(pc: Pc, _: Regs) -> Value {
+        Value::int(pc.x() as i64)
+    }
+
+    #[inline(always)]
+    fn float(value: Value) -> Option<f64> {
+        Some(value.bits() as i64 as f64)
+    }
+}
+
+impl Source for FloatConstant {
+    #[inline(always)]
+    fn get(pc: Pc, _: Regs) -> Value {
+        Value::float(f64::from_bits(pc.x()))
+    }
+}
+
+impl Source for StrConstant {
+    #[inline(always)]
+    fn get(pc: Pc, _: Regs) -> Value {
+        // SAFETY: `link` put a literal's address there, and the module keeps its literals alive.
+        unsafe { Gc::<Str>::from_address(pc.x() as usize) }.value()
+    }
+}
+
+impl Source for Null {
+    #[inline(always)]
+    fn get(_: Pc, _: Regs) -> Value {
+        Value::NULL
+    }
+}
+
+pub(super) trait Passing {
+    fn count(pc: Pc) -> usize;
+
+    /// Copies the arguments that are not in the callee's frame yet.
+    fn place(pc: Pc, regs: Regs, callee: Regs);
+
+    #[inline(always)]
+    fn dst_and_window(pc: Pc) -> u32 {
+        pc.ab()
+    }
+}
+
+pub(super) struct Nothing;
+pub(super) struct One<S>(S);
+/// `x` arguments, the last of them in `c`.
+pub(super) struct Several;
+/// The registers `c` and `x`.
+pub(super) struct IndexAndValue;
+/// One argument, for a comparison whose answer goes where the next instruction tests it.
+pub(super) struct ToBranch<S>(S);
+
+impl Passing for Nothing {
+    #[inline(always)]
+    fn count(_: Pc) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn place(_: Pc, _: Regs, _: Regs) {}
+}
+
+impl<S: Source> Passing for One<S> {
+    #[inline(always)]
+    fn count(_: Pc) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn place(pc: Pc, regs: Regs, callee: Regs) {
+        callee.nth(1).set_unbarriered(S::get(pc, regs));
+    }
+}
+
+impl Passing for Several {
+    #[inline(always)]
+    fn count(pc: Pc) -> usize {
+        pc.x() as usize
+    }
+
+    #[inline(always)]
+    fn place(pc: Pc, regs: Regs, callee: Regs) {
+        callee.nth(Self::count(pc)).set_unbarriered(regs.get(pc.c()));
+    }
+}
+
+impl Passing for IndexAndValue {
+    #[inline(always)]
+    fn count(_: Pc) -> usize {
+        2
+    }
+
+    #[inline(always)]
+    fn place(pc: Pc, regs: Regs, callee: Regs) {
+        callee.nth(1).set_unbarriered(regs.get(pc.c()));
+        callee.nth(2).set_unbarriered(regs.get(Operand::in_x(pc)));
+    }
+}
+
+impl<S: Source> Passing for ToBranch<S> {
+    #[inline(always)]
+    fn count(_: Pc) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn place(pc: Pc, regs: Regs, callee: Regs) {
+        One::<S>::place(pc, regs, callee);
+    }
+
+    #[inline(always)]
+    fn dst_and_window(pc: Pc) -> u32 {
+        u32::from(pc.next().instr().d) * 0x1_0001
+    }
+}

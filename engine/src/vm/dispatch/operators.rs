@@ -1,0 +1,221 @@
+//! Handlers for operators and indexing on the standard values. Anything else is sent.
+//!
+//! The standard prototypes are frozen, so a test of the tag is the only guard that a Number needs.
+
+use super::calls::send;
+use super::instr::{Operand, Pc, Regs};
+use super::operands::{IndexAndValue, Nothing, One, Passing, Source};
+use super::{Handler, answer, miss, store};
+use crate::heap::{Gc, Sequence, Tag, Value};
+use crate::vm::Vm;
+
+/// What an operator does to small Integers and to Floats. No result means that the real method must decide.
+pub(super) trait Operator {
+    fn ints(left: i64, right: i64) -> Option<Value>;
+
+    #[inline(always)]
+    fn floats(_: f64, _: f64) -> Option<Value> {
+        None
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident: |$left:ident, $right:ident| $ints:expr $(, $floats:expr)?;)*) => {$(
+        pub(super) struct $name;
+
+        impl Operator for $name {
+            #[inline(always)]
+            fn ints($left: i64, $right: i64) -> Option<Value> {
+                $ints
+            }
+
+            $(#[inline(always)]
+            fn floats($left: f64, $right: f64) -> Option<Value> {
+                Some($floats)
+            })?
+        }
+    )*};
+}
+
+operators! {
+    Add: |a, b| a.checked_add(b).map(Value::int), Value::float(a + b);
+    Subtract: |a, b| a.checked_sub(b).map(Value::int), Value::float(a - b);
+    Multiply: |a, b| a.checked_mul(b).map(Value::int), Value::float(a * b);
+    Divide: |a, b| (a.checked_rem(b)? == 0).then(|| Value::int(a / b)), Value::float(a / b);
+    Quotient: |a, b| a.checked_div(b).map(Value::int);
+    Remainder: |a, b| a.checked_rem(b).map(Value::int);
+    And: |a, b| Some(Value::int(a & b));
+    Or: |a, b| Some(Value::int(a | b));
+    Xor: |a, b| Some(Value::int(a ^ b));
+    ShiftLeft: |a, b| ((b as u64) < 64 && a << b >> b == a).then(|| Value::int(a << b));
+    ShiftRight: |a, b| (b >= 0).then(|| Value::int(a >> b.min(63)));
+}
+
+/// An ordering or `==`, on two values of one kind.
+pub(super) trait Comparison {
+    fn holds<T: PartialOrd>(left: T, right: T) -> bool;
+}
+
+macro_rules! comparisons {
+    ($($name:ident: $symbol:tt,)*) => {$(
+        pub(super) struct $name;
+
+        impl Comparison for $name {
+            #[inline(always)]
+            fn holds<T: PartialOrd>(left: T, right: T) -> bool {
+                left $symbol right
+            }
+        }
+    )*};
+}
+
+comparisons! { Less: <, LessOrEqual: <=, Greater: >, GreaterOrEqual: >=, Equal: ==, }
+
+/// Compares two small Integers or two Floats; or one of each, where the Integer converts exactly.
+#[inline(always)]
+pub(super) fn compare_numbers<C: Comparison>(left: Value, right: Value) -> Option<bool> {
+    if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
+        return Some(C::holds(left, right));
+    }
+    let exact = |value: Value| {
+        value.as_float().or_else(|| value.as_int().filter(|int| int.unsigned_abs() <= 1 << 53).map(|int| int as f64))
+    };
+    Some(C::holds(exact(left)?, exact(right)?))
+}
+
+/// `a` = `d` compared with `c`.
+pub(super) fn compare<C: Comparison, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match compare_numbers::<C>(regs.get(pc.d()), R::get(pc, regs)) {
+        Some(holds) => answer(pc, regs, vm, Value::bool(holds)),
+        None => send::<One<R>>(pc, regs, vm),
+    }
+}
+
+/// Whether the receiver of an operator is in a register, so that it can be sent to with a cache.
+pub(super) trait Left: Source {
+    #[inline(always)]
+    fn send<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+        miss(pc, regs, vm)
+    }
+}
+
+impl Left for super::operands::Receiver {
+    #[inline(always)]
+    fn send<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+        send::<P>(pc, regs, vm)
+    }
+}
+
+impl Left for super::operands::IntConstant {}
+impl Left for super::operands::FloatConstant {}
+
+#[inline(always)]
+fn on_ints<O: Operator>(left: Value, right: Value) -> Option<Value> {
+    O::ints(left.as_int()?, right.as_int()?)
+}
+
+#[inline(always)]
+fn on_floats<O: Operator, L: Source, R: Source>(left: Value, right: Value) -> Option<Value> {
+    let has_float = left.is(Tag::Float) || right.is(Tag::Float);
+    O::floats(L::float(left)?, R::float(right)?).filter(|_| has_float)
+}
+
+/// A site that has been seeing Integers.
+pub(super) fn int_arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match on_ints::<O>(L::get(pc, regs), R::get(pc, regs)) {
+        Some(result) => answer(pc, regs, vm, result),
+        None => arithmetic::<O, L, R>(pc, regs, vm),
+    }
+}
+
+fn float_arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match on_floats::<O, L, R>(L::get(pc, regs), R::get(pc, regs)) {
+        Some(result) => answer(pc, regs, vm, result),
+        None => arithmetic::<O, L, R>(pc, regs, vm),
+    }
+}
+
+/// Takes any operands, and leaves the site with the handler that suits these.
+#[cold]
+#[inline(never)]
+fn arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let (left, right) = (L::get(pc, regs), R::get(pc, regs));
+    let (handler, result): (Handler, _) = if left.is(Tag::Int) && right.is(Tag::Int) {
+        (int_arithmetic::<O, L, R>, on_ints::<O>(left, right))
+    } else if let Some(result) = on_floats::<O, L, R>(left, right) {
+        (float_arithmetic::<O, L, R>, Some(result))
+    } else if left.is(Tag::Int) || left.is(Tag::Float) {
+        let float = |value: Value| value.as_float().or_else(|| value.as_int().map(|int| int as f64));
+        (arithmetic::<O, L, R>, float(left).zip(float(right)).and_then(|(left, right)| O::floats(left, right)))
+    } else {
+        (object_arithmetic::<O, L, R>, None)
+    };
+    pc.instr().handler.set(handler);
+    match result {
+        Some(result) => answer(pc, regs, vm, result),
+        None => L::send::<One<R>>(pc, regs, vm),
+    }
+}
+
+fn object_arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match L::get(pc, regs).tag() {
+        Tag::Int | Tag::Float => arithmetic::<O, L, R>(pc, regs, vm),
+        _ => L::send::<One<R>>(pc, regs, vm),
+    }
+}
+
+pub(super) fn negate(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let operand = regs.get(pc.d());
+    let float = operand.as_float().map(|float| Value::float(-float));
+    match float.or_else(|| operand.as_int()?.checked_neg().map(Value::int)) {
+        Some(result) => answer(pc, regs, vm, result),
+        None => send::<Nothing>(pc, regs, vm),
+    }
+}
+
+pub(super) fn not(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match regs.get(pc.d()).as_bool() {
+        Some(operand) => answer(pc, regs, vm, Value::bool(!operand)),
+        None => send::<Nothing>(pc, regs, vm),
+    }
+}
+
+#[inline(always)]
+pub(super) fn standard_sequence(value: Value) -> Option<Gc<Sequence>> {
+    value.as_sequence().filter(|sequence| sequence.object.is_pristine())
+}
+
+pub(super) fn size(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match standard_sequence(regs.get(pc.d())) {
+        Some(sequence) => answer(pc, regs, vm, Value::count(sequence.len())),
+        None => send::<Nothing>(pc, regs, vm),
+    }
+}
+
+pub(super) fn get_index<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let element = || standard_sequence(regs.get(pc.d()))?.get(usize::try_from(R::get(pc, regs).as_int()? as u64).ok()?);
+    match element() {
+        Some(element) => answer(pc, regs, vm, element),
+        None => send::<One<R>>(pc, regs, vm),
+    }
+}
+
+/// `d[c] = x`
+pub(super) fn set_index(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let sequence = regs.get(pc.d()).as_sequence().filter(|sequence| sequence.object.is_pristine_and_open());
+    let buffer = sequence.map(|sequence| sequence.buffer()).filter(|buffer| !buffer.has_walkers());
+    let index = regs.get(pc.c()).as_int().and_then(|index| usize::try_from(index as u64).ok());
+    match buffer.as_ref().zip(index).and_then(|(buffer, index)| buffer.places().get(index)) {
+        Some(slot) => store(pc, regs, vm, slot, regs.get(Operand::in_x(pc))),
+        None => send::<IndexAndValue>(pc, regs, vm),
+    }
+}
+
+/// `a` = `d.add(c)`
+pub(super) fn append<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let (list, element) = (regs.get(pc.d()).as_list(), R::get(pc, regs));
+    match list.filter(|list| list.object.is_pristine_and_open()).map(|list| list.buffer()) {
+        Some(buffer) if !buffer.has_walkers() && buffer.try_push(element) => answer(pc, regs, vm, element),
+        _ => send::<One<R>>(pc, regs, vm),
+    }
+}

@@ -1,0 +1,173 @@
+//! How an instruction changes once it has seen some values: its handler, and its cache.
+
+use super::instr::{Instr, Pc};
+use super::link::for_count;
+use super::operands::Constant;
+use super::{Handler, calls, fields, miss, variables};
+use crate::heap::{Buffer, Gc, Heap, Raw, ShapeRef, Slot, Value};
+use crate::vm::Vm;
+use crate::vm::lookup::{Entry, EntryRef};
+
+/// A site's table of entries is searched this far from a shape's own place.
+const PROBES: usize = 4;
+const FIRST_WAYS: usize = 8;
+const MOST_WAYS: usize = 256;
+
+/// In `b` of an instruction on a module-level name: its module will tell it when its scopes change.
+const IS_RESOLVED: u32 = 1 << 16;
+
+/// A quicker way to do what an instruction just did.
+pub enum Shortcut<'a> {
+    GetGlobal(&'a Slot),
+    SetGlobal(&'a Slot),
+    /// The value must be one that the module keeps alive.
+    Load(Value),
+    FindOnReceiver,
+    SetCell,
+    GetField {
+        shape: ShapeRef,
+        index: usize,
+    },
+    SetField {
+        shape: ShapeRef,
+        index: usize,
+    },
+    CreateField {
+        before: ShapeRef,
+        after: ShapeRef,
+    },
+    GetAnyField,
+    SetAnyField,
+    CreateAnyField,
+    Call {
+        kind: CalleeKind,
+        count: u16,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum CalleeKind {
+    Array,
+    Prototype,
+    Factory,
+}
+
+impl Instr {
+    pub(super) fn set_constant(&self, value: Value) {
+        self.c.set(value.tag() as u16);
+        self.x.set(value.bits());
+    }
+}
+
+impl Pc {
+    fn has_handler(self, handler: Handler) -> bool {
+        std::ptr::fn_addr_eq(self.handler(), handler)
+    }
+
+    /// Installs `shortcut`. One that goes through entries keeps those of the same shortcut.
+    pub fn take_shortcut(self, vm: &mut Vm, shortcut: Shortcut<'_>) {
+        let instr = self.instr();
+        let address = |slot: &Slot| std::ptr::from_ref(slot).expose_provenance();
+        let (handler, x, shape): (Handler, _, _) = match shortcut {
+            Shortcut::GetGlobal(slot) => (variables::get_global, Some(address(slot)), None),
+            Shortcut::SetGlobal(slot) => (variables::set_global, Some(address(slot)), None),
+            Shortcut::Load(value) => {
+                instr.set_constant(value);
+                (variables::load::<Constant>, None, None)
+            }
+            Shortcut::FindOnReceiver => (fields::find_on_receiver, None, None),
+            Shortcut::SetCell => (variables::set_if_cell, None, None),
+            Shortcut::GetField { shape, index } => (fields::get_field, Some(index), Some(shape)),
+            Shortcut::SetField { shape, index } => (fields::set_field, Some(index), Some(shape)),
+            // `after` points at `before`, so that address cannot be reused.
+            Shortcut::CreateField { before, after } => (fields::create_field, Some(before.address()), Some(after)),
+            Shortcut::GetAnyField => (fields::get_any_field, None, None),
+            Shortcut::SetAnyField => (fields::set_any_field, None, None),
+            Shortcut::CreateAnyField => (fields::create_any_field, None, None),
+            Shortcut::Call { kind: CalleeKind::Array, count } => (for_count!(calls::call_array, count), None, None),
+            Shortcut::Call { kind: CalleeKind::Factory, count } => (for_count!(calls::call_factory, count), None, None),
+            Shortcut::Call { kind: CalleeKind::Prototype, count } => {
+                (for_count!(calls::call_prototype, count), None, None)
+            }
+        };
+        if shape.is_some() || !self.has_handler(handler) {
+            self.set_cache(&mut vm.heap, shape.map_or(vm.realm.empty_entry.raw(), Gc::raw));
+        }
+        x.inspect(|&x| instr.x.set(x as u64));
+        instr.handler.set(handler);
+    }
+
+    /// Whether no shortcut has been taken. Only speed depends on this, since a function may have two addresses.
+    pub fn is_unspecialised(self) -> bool {
+        self.has_handler(miss)
+    }
+
+    /// Whether the site already bets on creating its slot in objects of this shape.
+    pub fn creates_from(self, shape: ShapeRef) -> bool {
+        self.has_handler(fields::create_field) && self.x() == shape.address() as u64
+    }
+
+    /// Answers whether the site was not marked already.
+    pub fn mark_resolved(self) -> bool {
+        self.instr().ab.replace(self.ab() | IS_RESOLVED) & IS_RESOLVED == 0
+    }
+
+    /// Undoes whatever the site assumed about a module-level name.
+    pub fn forget_name(self) {
+        self.instr().ab.set(self.ab() & !IS_RESOLVED);
+        self.instr().handler.set(miss);
+    }
+
+    pub fn set_cache(self, heap: &mut Heap, cache: Raw) {
+        self.instr().cache.replace(Some(cache)).inspect(|&old| heap.shade_cell(old));
+    }
+
+    /// The valid entry that the site has for `shape`.
+    #[inline(always)]
+    pub(super) fn entry_for(self, shape: ShapeRef) -> Option<EntryRef> {
+        let first = self.entry();
+        if first.shape.get() == Some(shape) {
+            return Some(first);
+        }
+        let ways = first.ways?;
+        (0..PROBES).map(|probe| way(ways, shape, probe).1).find(|entry| entry.shape.get() == Some(shape))
+    }
+
+    /// Adds `entry` to a site whose cache is made of entries.
+    pub fn remember(self, vm: &mut Vm, entry: EntryRef) {
+        let first = self.instr().cache().and_then(|cache| cache.downcast::<Entry>()).expect("the site caches entries");
+        let Some(shape) = entry.shape.get().filter(|&shape| self.entry_for(shape).is_none()) else { return };
+        match first.ways {
+            None if first.shape.get().is_none() => self.set_cache(&mut vm.heap, entry.raw()),
+            Some(ways) if try_insert(&mut vm.heap, ways, entry) => {}
+            Some(ways) if ways.len() == MOST_WAYS => {
+                vm.heap.store(&ways.places()[way(ways, shape, 0).0], Value::internal(entry))
+            }
+            old => {
+                let len = old.map_or(FIRST_WAYS, |ways| ways.len() * 2);
+                let ways = vm.heap.buffer(len);
+                while ways.try_push(Value::internal(vm.realm.empty_entry)) {}
+                let known = old.into_iter().flat_map(|old| old.iter()).filter_map(Value::as_boxed::<Entry>);
+                for entry in known.chain([first, entry]) {
+                    try_insert(&mut vm.heap, ways, entry);
+                }
+                let table = vm.heap.boxed(Entry::table(ways));
+                self.set_cache(&mut vm.heap, table.raw());
+            }
+        }
+    }
+}
+
+/// One of the places where a table may have the entry for `shape`, and what is there.
+#[inline(always)]
+fn way(ways: Gc<Buffer>, shape: ShapeRef, probe: usize) -> (usize, EntryRef) {
+    let index = (shape.serial as usize).wrapping_add(probe) & (ways.len() - 1);
+    // SAFETY: a table's length is a power of two, and it holds nothing but entries.
+    (index, unsafe { Gc::from_address(ways.places().get_unchecked(index).bits() as usize) })
+}
+
+fn try_insert(heap: &mut Heap, ways: Gc<Buffer>, entry: EntryRef) -> bool {
+    let Some(shape) = entry.shape.get() else { return true };
+    let unused = (0..PROBES).map(|probe| way(ways, shape, probe)).find(|(_, other)| other.shape.get().is_none());
+    unused.inspect(|&(index, _)| heap.store(&ways.places()[index], Value::internal(entry))).is_some()
+}

@@ -1,0 +1,140 @@
+//! Calls, sends and operators: gathering their arguments, and choosing a shortcut for next time.
+
+use super::Execution;
+use crate::compile::bytecode::{Arguments, Callee, Reg, WINDOW_HEAD};
+use crate::heap::{Gc, Name, Sequence, Tag, Value};
+use crate::syntax::ast::{Run, Symbol};
+use crate::vm::dispatch::{CalleeKind, Pc, Shortcut};
+use crate::vm::invoke::{Call, Target};
+use crate::vm::stack::Link;
+use crate::vm::{Outcome, Problem, Standard, describe};
+
+impl Execution<'_> {
+    /// A call whose `count` arguments are in `window`.
+    pub(super) fn call_in(&self, dst: Reg, window: Reg, count: usize) -> Call {
+        let link = Link::new(dst, window, self.frame.pc().next());
+        Call { window: self.frame.slot(window), count, labels: Vec::new(), link }
+    }
+
+    pub(super) fn operator(
+        &mut self,
+        dst: Reg,
+        window: Reg,
+        receiver: Value,
+        selector: Name,
+        arguments: &[Value],
+    ) -> Outcome<Pc> {
+        (window + WINDOW_HEAD..).zip(arguments).for_each(|(reg, &argument)| self.set(reg, argument));
+        self.cached_entry(receiver, selector);
+        self.vm.invoke(self.call_in(dst, window, arguments.len()), Target::Send { receiver, selector })
+    }
+
+    pub(super) fn call(&mut self, dst: Reg, window: Reg, callee: Callee, arguments: Arguments) -> Outcome<Pc> {
+        let call = self.gather(dst, window, arguments)?;
+        let plain_count = if let Arguments::Plain { count, .. } = arguments { Some(count) } else { None };
+        let target = match callee {
+            Callee::Value(callee) => {
+                let callee = self.get(callee);
+                plain_count.inspect(|&count| self.specialise_call(callee, count));
+                Target::Value(callee)
+            }
+            Callee::Method { receiver, selector } => {
+                let (receiver, selector) = (self.get(receiver), self.name(selector));
+                self.cached_entry(receiver, selector);
+                Target::Send { receiver, selector }
+            }
+            Callee::Super { home, selector } => {
+                let Some(home) = self.get(home).as_object() else { return Err(self.super_without_home()) };
+                let (start, name, this) = (home.shape().parent, self.name(selector), self.get(0));
+                if start.is_absent() {
+                    return Err(self.vm.raise(Standard::SlotNotFound, Problem::NoSlot { name, receiver: this }));
+                }
+                self.cached_entry(start, name);
+                self.vm.method(this, start, name)?
+            }
+        };
+        self.vm.invoke(call, target)
+    }
+
+    /// Lets the site skip the lookups of `call`, `construct` and `init`.
+    fn specialise_call(&mut self, callee: Value, count: u16) {
+        let (realm, pc) = (self.vm.realm, self.frame.pc());
+        let selectors = &realm.selectors;
+        let take = |execution: &mut Self, kind| pc.take_shortcut(execution.vm, Shortcut::Call { kind, count });
+        if realm.is(callee, Standard::Array) {
+            return take(self, CalleeKind::Array);
+        }
+        if !callee.is(Tag::Object) {
+            return;
+        }
+        let mut entry = self.vm.entry(callee, selectors.call);
+        if entry.method.is_some_and(|(method, _)| method == realm.methods.call) {
+            entry = self.vm.entry(callee, selectors.construct);
+            if entry.method.is_some_and(|(method, _)| method == realm.methods.construct) {
+                let shape = self.vm.heap.child_shape(callee);
+                let child = self.vm.heap.object(shape, 0);
+                let init = self.vm.entry(child, selectors.init);
+                take(self, CalleeKind::Prototype);
+                return pc.remember(self.vm, init);
+            }
+        }
+        if entry.method.is_some() {
+            take(self, CalleeKind::Factory);
+            pc.remember(self.vm, entry);
+        }
+    }
+
+    /// Completes the window.
+    fn gather(&mut self, dst: Reg, window: Reg, arguments: Arguments) -> Outcome<Call> {
+        let first = window + WINDOW_HEAD;
+        Ok(match arguments {
+            Arguments::Plain { count, last } => {
+                if count > 0 {
+                    self.set(first + count - 1, self.get(last));
+                }
+                self.call_in(dst, window, count.into())
+            }
+            Arguments::Labelled { count, labels } => {
+                Call { labels: self.labels(labels), ..self.call_in(dst, window, count.into()) }
+            }
+            Arguments::Gathered { labels } => {
+                let (positional, labels) = (self.argument_list(first).buffer(), self.labels(labels));
+                let named: Vec<Value> = (first + 1..).take(labels.len()).map(|reg| self.get(reg)).collect();
+                let first = self.frame.slot(first);
+                self.vm.reserve_stack(first + positional.len() + named.len())?;
+                (first..).zip(positional.iter().chain(named)).for_each(|(slot, value)| self.vm.stack.set(slot, value));
+                Call { labels, ..self.call_in(dst, window, positional.len()) }
+            }
+        })
+    }
+
+    fn labels(&mut self, labels: Run<Symbol>) -> Vec<Name> {
+        let code = self.frame.code;
+        labels.of(&code.proto.name_lists).iter().map(|&label| self.name(label)).collect()
+    }
+
+    fn argument_list(&self, list: Reg) -> Gc<Sequence> {
+        self.get(list).as_array().expect("`NewArguments` made an Array")
+    }
+
+    pub(super) fn push_arguments(&mut self, list: Reg, first: Reg, count: u16) -> Outcome<()> {
+        let list = self.argument_list(list);
+        for reg in first..first + count {
+            let argument = self.get(reg);
+            list.push(&mut self.vm.heap, argument)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn spread_arguments(&mut self, list: Reg, src: Reg) -> Outcome<()> {
+        let source = self.get(src);
+        if let Some(array) = source.as_array() {
+            return Ok(self.argument_list(list).extend(&mut self.vm.heap, array.buffer())?);
+        }
+        let message = format!("only an Array can be spread, not {}", describe(source));
+        let (unit, span) = (&self.frame.code.module.unit, self.frame.code.proto.spans[self.frame.index]);
+        let text = unit.source.text().get(span.start as usize..span.end as usize).filter(|text| text.len() < 40);
+        let help = format!("copy it to an Array first: `...{}.toArray()`", text.unwrap_or("list"));
+        Err(if source.as_list().is_some() { self.vm.fail_with_help(message, help) } else { self.vm.fail(message) })
+    }
+}

@@ -1,0 +1,62 @@
+//! The starts of inlined loops that their handlers do not know.
+
+use super::Execution;
+use crate::compile::bytecode::{Label, Reg, WINDOW_HEAD};
+use crate::heap::{Gc, Object, State, Value};
+use crate::syntax::ast::ExprId;
+use crate::vm::dispatch::{Cursor, Pc};
+use crate::vm::{Outcome, Standard, Vm};
+
+impl Vm {
+    /// A fresh, frozen child of `Range` or `InvertedRange`.
+    pub fn new_range(&mut self, prototype: Standard, start: Value, stop: Value) -> Value {
+        let (range, selectors) = (self.object_of(prototype, 2), &self.realm.selectors);
+        self.heap.add_slot(range, selectors.start, start);
+        self.heap.add_slot(range, selectors.stop, stop);
+        self.heap.restrict(range, State::Frozen);
+        range.value()
+    }
+
+    /// The bounds of a range of small Integers that walks as the standard ones do.
+    fn small_bounds(&self, range: Gc<Object>) -> Option<(i64, i64)> {
+        let (shape, selectors) = (range.shape(), &self.realm.selectors);
+        let start = range.slot(selectors.start)?.get().as_int()?;
+        let stop = range.slot(selectors.stop)?.get().as_int()?;
+        let is_in_order = self.realm.is(shape.parent, Standard::Range) && start <= stop
+            || self.realm.is(shape.parent, Standard::InvertedRange) && start >= stop;
+        (is_in_order && shape.slot_count() == 2 && shape.state == State::Frozen).then_some((start, stop))
+    }
+}
+
+impl Execution<'_> {
+    pub(super) fn each_start(&mut self, state: Reg, next: Label, site: ExprId) -> Outcome<Pc> {
+        let source = self.get(state + 2);
+        let is_pristine = source.as_object().is_some_and(|object| object.is_pristine());
+        let (walked, cursor) = if let Some(map) = source.as_any_map().filter(|_| is_pristine) {
+            map.entries().start_walk();
+            (map.entries().value(), Cursor::Entries.at(map.first_position() as i64))
+        } else if let Some(bytes) = source.as_bytes().filter(|_| is_pristine) {
+            bytes.buffer().start_walk();
+            (Value::internal(bytes.buffer()), Cursor::Octets.at(0))
+        } else if let Some((start, stop)) = source.as_object().and_then(|range| self.vm.small_bounds(range)) {
+            self.set(state + 2, Value::NULL);
+            (Value::int(stop), Cursor::Count.at(start))
+        } else {
+            return self.fall_back(site, source);
+        };
+        self.set(state, walked);
+        self.set(state + 1, cursor);
+        Ok(self.frame.code.pc(next as usize))
+    }
+
+    /// The range is not the standard one, or its step is wrong or huge.
+    pub(super) fn range_fallback(&mut self, window: Reg, site: ExprId) -> Outcome<Pc> {
+        let mut range = self.get(window);
+        if range.is_absent() {
+            let (from, to) = (self.get(window + WINDOW_HEAD), self.get(window + WINDOW_HEAD + 1));
+            let prototype = if from.as_int() <= to.as_int() { Standard::Range } else { Standard::InvertedRange };
+            range = self.vm.new_range(prototype, from, to);
+        }
+        self.fall_back(site, range)
+    }
+}

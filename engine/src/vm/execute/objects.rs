@@ -1,0 +1,127 @@
+//! Slots by name, and the literals that make objects.
+
+use hashbrown::HashSet;
+
+use super::Execution;
+use crate::compile::bytecode::Reg;
+use crate::heap::{MOST_TREE_SLOTS, Name, Value};
+use crate::syntax::ast::{Run, Symbol};
+use crate::vm::dispatch::Shortcut;
+use crate::vm::{Outcome, Standard, describe};
+
+impl Execution<'_> {
+    /// Whether the instruction has no cache yet, so that it may bet on seeing one shape only.
+    fn is_first_run(&self) -> bool {
+        self.frame.pc().is_unspecialised()
+    }
+
+    fn take(&mut self, shortcut: Shortcut<'_>) {
+        self.frame.pc().take_shortcut(self.vm, shortcut);
+    }
+
+    pub(super) fn get_field(&mut self, dst: Reg, object: Reg, name: Symbol) -> Outcome<()> {
+        let (receiver, name) = (self.get(object), self.name(name));
+        let shape = self.vm.realm.shape_of(receiver);
+        let is_data =
+            |&index: &usize| receiver.as_object().is_some_and(|object| !object.slots()[index].get().is_closure());
+        match shape.index_of(name).filter(|_| self.is_first_run()).filter(is_data) {
+            Some(index) => self.take(Shortcut::GetField { shape, index }),
+            None => {
+                self.take(Shortcut::GetAnyField);
+                self.cached_entry(receiver, name);
+            }
+        }
+        let value = self.vm.get_member(receiver, name)?;
+        self.set(dst, value);
+        Ok(())
+    }
+
+    pub(super) fn set_field(&mut self, receiver: Value, src: Reg, name: Symbol) -> Outcome<()> {
+        let name = self.name(name);
+        self.vm.assign_slot(receiver, name, self.get(src))?;
+        let shape = self.vm.realm.shape_of(receiver);
+        match shape.index_of(name).filter(|_| self.is_first_run() && !shape.is_unique()) {
+            Some(index) => self.take(Shortcut::SetField { shape, index }),
+            None => {
+                self.take(Shortcut::SetAnyField);
+                self.cached_entry(receiver, name);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn create_field(&mut self, object: Reg, src: Reg, name: Symbol) -> Outcome<()> {
+        let (receiver, name) = (self.get(object), self.name(name));
+        let before = self.vm.realm.shape_of(receiver);
+        let is_cacheable = !before.is_unique() && before.slot_count() < MOST_TREE_SLOTS;
+        let is_first_run = self.is_first_run();
+        let is_new_shape = is_cacheable && !is_first_run && !self.frame.pc().creates_from(before);
+        let entry = is_new_shape.then(|| self.vm.entry(receiver, name));
+        self.vm.create_slot(receiver, name, self.get(src))?;
+        let after = self.vm.realm.shape_of(receiver);
+        if is_cacheable && is_first_run {
+            self.take(Shortcut::CreateField { before, after });
+        } else if let Some(entry) = entry {
+            entry.extended.set(Some(after));
+            self.take(Shortcut::CreateAnyField);
+            self.frame.pc().remember(self.vm, entry);
+        }
+        Ok(())
+    }
+
+    pub(super) fn new_object(&mut self, dst: Reg, parent: Option<Reg>, room: u16) {
+        let shape = match parent {
+            Some(parent) => self.vm.heap.child_shape(self.get(parent)),
+            None => self.vm.realm.shape(Standard::Object),
+        };
+        self.frame.pc().set_cache(&mut self.vm.heap, shape.raw());
+        let object = self.vm.heap.object(shape, room.into());
+        self.set(dst, object);
+    }
+
+    pub(super) fn compose(&mut self, object: Reg, source: Reg, declared: Run<Symbol>) -> Outcome<()> {
+        let (code, target) = (self.frame.code, self.get(object));
+        let declared: HashSet<Name> = declared.of(&code.proto.name_lists).iter().map(|&name| self.name(name)).collect();
+        let mut slots = self.get(source).as_object().map_or_else(Vec::new, |source| source.entries());
+        slots.retain(|(name, _)| !declared.contains(name));
+        let is_taken = |name: Name| target.as_object().is_some_and(|target| target.slot(name).is_some());
+        if let Some(&(name, _)) = slots.iter().find(|&&(name, _)| is_taken(name)) {
+            let help = format!("declare `{name}` in this body, or leave one out with `...source.without(\"{name}\")`");
+            return Err(self
+                .vm
+                .fail_with_help(format!("composition brings in `{name}`, which the object already has"), help));
+        }
+        slots.into_iter().try_for_each(|(name, value)| self.vm.create_slot(target, name, value))
+    }
+
+    pub(super) fn new_map(&mut self, dst: Reg, factory: Reg) -> Outcome<()> {
+        let (factory, realm) = (self.get(factory), self.vm.realm);
+        let shape = if realm.is(factory, Standard::Map) {
+            realm.shape(Standard::Map)
+        } else if self.vm.finds_standard(factory, realm.selectors.call, Standard::Object)
+            && self.vm.finds_standard(factory, realm.selectors.construct, Standard::Map)
+        {
+            self.vm.heap.child_shape(factory)
+        } else {
+            return Err(self
+                .vm
+                .fail("a map literal needs the name `Map` to mean the standard `Map`, or a plain child of it"));
+        };
+        let map = self.vm.heap.map(shape, false);
+        self.set(dst, map);
+        Ok(())
+    }
+
+    pub(super) fn unpack(&mut self, first: Reg, src: Reg, count: u16) -> Outcome<()> {
+        let value = self.get(src);
+        let found = match value.as_array() {
+            Some(array) if array.len() >= count.into() => {
+                (first..first + count).zip(array.buffer().iter()).for_each(|(reg, element)| self.set(reg, element));
+                return Ok(());
+            }
+            Some(array) => format!("one of {}", array.len()),
+            None => describe(value).into(),
+        };
+        Err(self.vm.fail(format!("creating {count} names needs an Array of at least {count} elements, not {found}")))
+    }
+}

@@ -1,0 +1,160 @@
+//! Slot lookup, and the entries that remember its results.
+//!
+//! An [`Entry`] says where one name is, starting from one shape. Instructions
+//! cache entries, and guard them with one comparison of shapes. Every object on
+//! a delegation chain has a unique shape, and a change to such an object empties
+//! the shape of each entry for that name, so the same comparison checks validity.
+
+use std::cell::Cell;
+
+use hashbrown::HashMap;
+
+use super::Vm;
+use super::function::{FunctionRef, function_of};
+use crate::heap::{Boxed, Buffer, Closure, Gc, Marker, Name, Object, ShapeRef, Slot, State, Trace, Value};
+
+pub(super) type EntryRef = Gc<Boxed<Entry>>;
+
+#[derive(Default)]
+pub(super) struct Entry {
+    /// The same as `shape`, if there is a `method`.
+    pub method_shape: Cell<Option<ShapeRef>>,
+    /// The Closure in the slot, if it is the same for every receiver of this shape.
+    pub method: Option<(Gc<Closure>, FunctionRef)>,
+    /// Who has the slot. Nobody means each receiver itself.
+    pub holder: Option<Gc<Object>>,
+    /// Emptied when the entry goes stale.
+    pub shape: Cell<Option<ShapeRef>>,
+    /// Nothing means that the name was not found.
+    pub index: Option<usize>,
+    pub is_local: bool,
+    pub is_writable: bool,
+    /// The method is a built-in, in its own place.
+    pub is_standard: bool,
+    /// The shape after creating this slot, once that has been done.
+    pub extended: Cell<Option<ShapeRef>>,
+    /// An entry that matches no shape may stand for a table of entries, indexed by the shape's serial.
+    pub ways: Option<Gc<Buffer>>,
+    name: Option<Name>,
+}
+
+impl Entry {
+    pub fn table(ways: Gc<Buffer>) -> Entry {
+        Entry { ways: Some(ways), ..Entry::default() }
+    }
+
+    /// The object that has the slot.
+    #[inline(always)]
+    pub fn home(&self, receiver: Value) -> Option<Gc<Object>> {
+        self.holder.or_else(|| receiver.as_object())
+    }
+
+    /// The stored value, for a receiver of this entry's shape.
+    #[inline]
+    pub fn read(&self, receiver: Value) -> Option<(Value, Gc<Object>)> {
+        let (index, home) = (self.index?, self.home(receiver)?);
+        Some((home.slots()[index].get(), home))
+    }
+}
+
+impl Trace for Entry {
+    fn trace(&self, marker: &mut Marker) {
+        marker.optional(self.shape.get());
+        marker.optional(self.method.map(|(closure, _)| closure));
+        marker.optional(self.holder);
+        marker.optional(self.extended.get());
+        marker.optional(self.ways);
+        marker.optional(self.name.map(Name::string));
+    }
+}
+
+/// Every valid entry, held weakly.
+#[derive(Default)]
+pub(super) struct Lookups(HashMap<Name, HashMap<ShapeRef, EntryRef>>);
+
+impl Lookups {
+    pub fn forget_unmarked(&mut self, marker: &Marker) {
+        self.0.retain(|_, entries| {
+            entries.retain(|_, entry| marker.is_marked(*entry));
+            !entries.is_empty()
+        });
+    }
+}
+
+impl Vm {
+    /// Where `name` is, for `receiver` and everything of its shape.
+    #[inline]
+    pub(super) fn entry(&mut self, receiver: Value, name: Name) -> EntryRef {
+        let shape = self.realm.shape_of(receiver);
+        match self.lookups.0.get(&name).and_then(|entries| entries.get(&shape)) {
+            Some(&entry) => {
+                self.heap.shade_cell(entry);
+                entry
+            }
+            None => self.new_entry(receiver, shape, name),
+        }
+    }
+
+    fn new_entry(&mut self, receiver: Value, shape: ShapeRef, name: Name) -> EntryRef {
+        let mut objects = self.realm.ancestry(receiver).filter_map(Value::as_object);
+        let found = objects.find_map(|object| Some((object, object.shape().index_of(name)?)));
+        let is_local = found.is_some_and(|(object, _)| Some(object) == receiver.as_object());
+        let holder = found.map(|(object, _)| object).filter(|_| !is_local || shape.is_unique());
+        let index = found.map(|(_, index)| index);
+        let method = holder.zip(index).and_then(|(holder, index)| Slot::get(&holder.slots()[index]).as_closure());
+        let entry = self.heap.boxed(Entry {
+            method_shape: Cell::new(method.map(|_| shape)),
+            method: method.map(|closure| (closure, function_of(closure))),
+            holder,
+            shape: Cell::new(Some(shape)),
+            index,
+            is_local,
+            is_writable: is_local && shape.state != State::Frozen,
+            is_standard: method.is_some() && holder.is_some_and(Gc::is_immortal),
+            name: Some(name),
+            ..Entry::default()
+        });
+        self.lookups.0.entry(name).or_default().insert(shape, entry);
+        entry
+    }
+
+    /// Called when an object with a unique shape gains or loses `name`, or replaces a Closure there.
+    pub(super) fn invalidate(&mut self, name: Name) {
+        for entry in self.lookups.0.remove(&name).into_iter().flat_map(HashMap::into_values) {
+            // The shape may have no other referrer, but nothing can reach it through the entry any more.
+            entry.shape.set(None);
+            entry.method_shape.set(None);
+        }
+        // A cached construction is the entry of its last step alone.
+        let selectors = &self.realm.selectors;
+        if name == selectors.call {
+            self.invalidate(selectors.construct);
+        } else if name == selectors.construct {
+            self.invalidate(selectors.init);
+        }
+    }
+
+    /// The stored value that lookup finds, and the object that has it.
+    pub fn lookup(&mut self, receiver: Value, name: Name) -> Option<(Value, Gc<Object>)> {
+        self.entry(receiver, name).read(receiver)
+    }
+
+    /// Whether lookup finds a built-in method in its own place.
+    pub fn finds_standard(&mut self, receiver: Value, name: Name, home: super::Standard) -> bool {
+        let entry = self.entry(receiver, name);
+        entry.is_standard && entry.holder == Some(self.realm.object(home))
+    }
+
+    /// Whether `hash` and `==` on an object are those of `Object`.
+    pub fn has_default_equality(&mut self, object: Value) -> bool {
+        let selectors = &self.realm.selectors;
+        let equals = selectors.comparison(crate::compile::bytecode::Comparison::Equal);
+        [selectors.hash, equals].into_iter().all(|name| self.finds_standard(object, name, super::Standard::Object))
+    }
+
+    /// Whether looking up `call` finds a Closure.
+    pub fn is_invokable(&mut self, value: Value) -> bool {
+        value.is_closure() && value.as_object().is_some_and(|closure| closure.is_pristine())
+            || self.lookup(value, self.realm.selectors.call).is_some_and(|(call, _)| call.is_closure())
+    }
+}

@@ -1,0 +1,154 @@
+//! Frames, calls, unwinding, caches and the interpreter.
+//!
+//! Each instruction has one complete meaning, written in safe terms in
+//! `execute`. The handlers in `dispatch` are only shortcuts for the common
+//! cases, and hand anything else back to it.
+//!
+//! Script frames live in a [`Stack`] on the heap, never on the Rust stack: a
+//! built-in that must call a script hands its frame over to one (see
+//! [`Vm::forward`]). Errors and `^` are return values, never Rust unwinding.
+
+mod code;
+mod dispatch;
+mod entry;
+mod execute;
+mod fault;
+mod function;
+mod invoke;
+mod lookup;
+mod module;
+mod native;
+mod poll;
+mod realm;
+mod script;
+mod slots;
+mod stack;
+mod unwind;
+
+use std::any::Any;
+
+use hashbrown::HashMap;
+
+use self::dispatch::Regs;
+use self::fault::Pending;
+pub use self::fault::{Limit, Note, Outcome, Problem, Raised, describe};
+use self::lookup::Lookups;
+pub use self::module::{Module, ModuleRef};
+pub use self::native::{Args, Arity, Native};
+pub use self::poll::Stress;
+pub use self::realm::{Realm, RealmBuilder, Standard};
+pub use self::script::{Script, ScriptFunction};
+use self::stack::Stack;
+pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
+use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
+
+/// What bounds a [`Vm`].
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub memory: usize,
+    pub call_depth: usize,
+}
+
+/// State that a higher layer keeps in the machine, where its natives can reach it. It is a root.
+trait Extension: Any + Trace {}
+
+impl<T: Any + Trace> Extension for T {}
+
+/// One heap, and the script that runs in it.
+#[repr(C)]
+pub struct Vm {
+    /// The running frame. Handlers keep it in a machine register, and store it here before they leave.
+    regs: Regs,
+    /// The address past the stack's last slot.
+    stack_end: usize,
+    calls_left: usize,
+    /// Handed from a send to the `EnterMethod` that comes next.
+    method_home: Option<Gc<Object>>,
+    pub realm: &'static Realm,
+    next_home: u64,
+    pub heap: Heap,
+    stack: Stack,
+    /// Why the last [`Raised`] was made.
+    pending: Pending,
+    /// What is on its way out of the current entry.
+    escape: Option<Escape>,
+    /// Whether `escape` has arrived. A cleanup can still replace one that has not.
+    has_escaped: bool,
+    lookups: Lookups,
+    /// The Closures of the engine's own scripts, by the address of their description.
+    script_functions: HashMap<usize, Gc<Closure>>,
+    scripts: HashMap<usize, ModuleRef>,
+    extensions: Vec<Box<dyn Extension>>,
+    limits: Limits,
+    pub stress: Option<Stress>,
+}
+
+// SAFETY: every pointer in a `Vm` leads to its own heap and stack, which move with it, or to the realm, which is never
+// written. Whatever the higher layers store in it is `Send`, apart from such pointers.
+unsafe impl Send for Vm {}
+
+impl Vm {
+    pub fn new(realm: &'static Realm, limits: Limits) -> Vm {
+        let mut heap = Heap::new(realm.names, limits.memory);
+        let stack = Stack::new(&mut heap);
+        Vm {
+            regs: stack.regs(0),
+            stack_end: stack.end(),
+            calls_left: limits.call_depth,
+            method_home: None,
+            realm,
+            next_home: 0,
+            heap,
+            stack,
+            pending: Pending::default(),
+            escape: None,
+            has_escaped: false,
+            lookups: Lookups::default(),
+            script_functions: HashMap::new(),
+            scripts: HashMap::new(),
+            extensions: Vec::new(),
+            limits,
+            stress: None,
+        }
+    }
+
+    /// The machine's one `T`, made on first use. It must be `Send`, apart from pointers into this heap.
+    pub fn extension<T: Trace + Default>(&mut self) -> &mut T {
+        let position = self.extensions.iter().position(|extension| (&**extension as &dyn Any).is::<T>());
+        let position = position.unwrap_or_else(|| {
+            self.extensions.push(Box::new(T::default()));
+            self.extensions.len() - 1
+        });
+        (&mut *self.extensions[position] as &mut dyn Any).downcast_mut().expect("it was found by its type")
+    }
+
+    /// The machine's one `T`, if anything has made it.
+    pub fn existing_extension<T: Trace>(&self) -> Option<&T> {
+        self.extensions.iter().find_map(|extension| (&**extension as &dyn Any).downcast_ref())
+    }
+
+    /// A fresh, open child of `Object`.
+    pub fn plain_object(&mut self, room: usize) -> Gc<Object> {
+        self.object_of(Standard::Object, room)
+    }
+
+    /// A fresh, open child of a standard prototype.
+    pub fn object_of(&mut self, parent: Standard, room: usize) -> Gc<Object> {
+        self.heap.object(self.realm.shape(parent), room).as_object().expect("an object was made")
+    }
+
+    /// A fresh, open Array.
+    pub fn array_of(&mut self, elements: impl ExactSizeIterator<Item = Value>) -> Outcome {
+        let buffer = self.heap.buffer_of(elements)?;
+        Ok(self.heap.array(self.realm.shape(Standard::Array), buffer))
+    }
+
+    /// A String. One ASCII character costs no allocation.
+    #[inline]
+    pub fn string(&mut self, text: &str) -> Outcome {
+        match *text.as_bytes() {
+            [byte] => Ok(self.realm.character(byte)),
+            _ => Ok(self.heap.string(text)?.value()),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! One run of a source file: its scopes, and what its code shares.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use super::code::CodeRef;
+use super::function::{Function, FunctionRef};
+use super::{Standard, Vm};
+use crate::compile::Unit;
+use crate::compile::scopes::ScopeId;
+use crate::heap::{Boxed, ClosureParts, Gc, Heap, Marker, Name, Object, Trace, Value};
+use crate::syntax::ast::Symbol;
+
+pub type ModuleRef = Gc<Boxed<Module>>;
+
+pub struct Module {
+    pub unit: Arc<Unit>,
+    /// Where top-level creations go.
+    pub context: Gc<Object>,
+    /// What importers see, if that is not the context.
+    pub public: Option<Gc<Object>>,
+    /// The file's path from the root of its program, which its relative imports start from.
+    pub location: Option<Box<str>>,
+    /// By symbol, interned on first use.
+    names: Box<[Cell<Option<Name>>]>,
+    /// By scope.
+    functions: Box<[Cell<Option<FunctionRef>>]>,
+    /// The instructions that have cached where a module-level name is, or that it is not here.
+    pub(super) resolved_sites: RefCell<Vec<(CodeRef, usize)>>,
+}
+
+impl Module {
+    #[inline]
+    pub fn name(&self, heap: &mut Heap, symbol: Symbol) -> Name {
+        let place = &self.names[symbol.0 as usize];
+        place.get().unwrap_or_else(|| {
+            let name = heap.intern(self.unit.ast.text(symbol));
+            place.set(Some(name));
+            name
+        })
+    }
+
+    /// What `import` answers, and `this` at the top level.
+    pub fn instance(&self) -> Gc<Object> {
+        self.public.unwrap_or(self.context)
+    }
+
+    /// Sends every cached module-level name back to a full search.
+    pub(super) fn forget_resolved_names(&self, heap: &mut Heap) {
+        for (code, index) in self.resolved_sites.borrow_mut().drain(..) {
+            heap.shade_cell(code);
+            code.pc(index).forget_name();
+        }
+    }
+}
+
+impl Trace for Module {
+    fn trace(&self, marker: &mut Marker) {
+        marker.cell(self.context);
+        marker.optional(self.public);
+        self.names.iter().for_each(|name| marker.optional(name.get().map(Name::string)));
+        self.functions.iter().for_each(|function| marker.optional(function.get()));
+        self.resolved_sites.borrow().iter().for_each(|&(code, _)| marker.cell(code));
+    }
+
+    fn owned_bytes(&self) -> usize {
+        self.unit.bytes() + 8 * (self.names.len() + self.functions.len())
+    }
+}
+
+impl Vm {
+    /// A module whose body has not run. With `is_private`, its instance is an object apart from its context.
+    pub fn new_module(&mut self, unit: Arc<Unit>, is_private: bool, location: Option<Box<str>>) -> ModuleRef {
+        let module = Module {
+            context: self.object_of(Standard::Context, 0),
+            public: is_private.then(|| self.plain_object(0)),
+            location,
+            names: vec![Cell::new(None); unit.ast.symbols.len()].into(),
+            functions: vec![Cell::new(None); unit.scopes.scopes.len()].into(),
+            resolved_sites: RefCell::default(),
+            unit,
+        };
+        let module = self.heap.boxed(module);
+        for scope in [module.context].into_iter().chain(module.public) {
+            self.heap.observe(scope, module.raw());
+        }
+        module
+    }
+
+    /// A Closure that runs the module's top level.
+    pub fn module_body(&mut self, module: ModuleRef) -> Value {
+        // Not kept in the module, so that its code is freed once it has run.
+        let function = self.heap.boxed(Function::script(module, ScopeId::TOP_LEVEL));
+        self.closure_without_captures(function, module.instance().value())
+    }
+
+    pub(super) fn closure_without_captures(&mut self, function: FunctionRef, this: Value) -> Value {
+        let parts = ClosureParts { shape: self.realm.shape(Standard::Object), function: function.raw(), this };
+        self.heap.closure(parts, std::iter::empty()).value()
+    }
+
+    pub(super) fn function_for(&mut self, module: ModuleRef, scope: ScopeId) -> FunctionRef {
+        let place = &module.functions[scope.0 as usize];
+        let function = place.get().unwrap_or_else(|| self.heap.boxed(Function::script(module, scope)));
+        place.set(Some(function));
+        function
+    }
+}

@@ -1,0 +1,171 @@
+//! The calling convention of Rust functions. Built-ins, libraries and hosts' providers all use it.
+//!
+//! A native runs to its end with no collection in between, so it roots nothing.
+//! It never calls a script: one that must is a check followed by [`Vm::forward`].
+
+use std::borrow::Cow;
+
+use super::function::native_closure;
+use super::{Outcome, Raised, Standard, Vm, describe};
+use crate::heap::{Closure, Gc, Object, Slot, Value};
+
+pub type NativeFn = fn(&mut Vm, Args<'_>) -> Outcome;
+
+/// How many positional arguments a native takes. Any other count is an Error before it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arity {
+    pub least: u32,
+    pub most: u32,
+}
+
+impl Arity {
+    pub const ANY: Arity = Arity { least: 0, most: u32::MAX };
+    /// For the natives that the machine runs by itself.
+    pub(super) const NONE: Arity = Arity { least: 1, most: 0 };
+
+    #[inline(always)]
+    pub fn allows(self, count: usize) -> bool {
+        self.least as usize <= count && count <= self.most as usize
+    }
+}
+
+/// One row of a table of natives.
+pub struct Native {
+    pub name: &'static str,
+    pub arity: Arity,
+    /// The labels that it accepts, by position. With none, a named argument is an Error.
+    pub labels: &'static [&'static str],
+    pub run: NativeFn,
+}
+
+impl Native {
+    /// Takes exactly `count` arguments.
+    pub const fn exact(name: &'static str, count: u32, run: NativeFn) -> Native {
+        Native::between(name, count, count, run)
+    }
+
+    pub const fn between(name: &'static str, least: u32, most: u32, run: NativeFn) -> Native {
+        Native { name, arity: Arity { least, most }, labels: &[], run }
+    }
+
+    /// Takes any number of arguments, as a script's Closure does.
+    pub const fn any(name: &'static str, run: NativeFn) -> Native {
+        Native { name, arity: Arity::ANY, labels: &[], run }
+    }
+
+    /// Lets callers name the arguments. One that is skipped is `null`.
+    pub const fn labelled(self, labels: &'static [&'static str]) -> Native {
+        Native { labels, ..self }
+    }
+
+    /// `Object.call` or `Object.construct`. The machine runs these itself, because they pass labels along.
+    pub const fn intercepted(name: &'static str) -> Native {
+        Native { name, arity: Arity::NONE, labels: &[], run: |_, _| unreachable!("no count of arguments is allowed") }
+    }
+}
+
+/// A native's window: its own Closure, a link, `this`, then the arguments.
+#[derive(Clone, Copy)]
+pub struct Args<'a>(&'a [Slot]);
+
+const HEAD: usize = crate::compile::bytecode::WINDOW_HEAD as usize;
+
+impl<'a> Args<'a> {
+    /// # Safety
+    /// `window` must be followed by `HEAD + count` slots that stay in place for `'a`. That holds for a native's call,
+    /// since only the machine moves the stack, and a native cannot re-enter it.
+    #[inline(always)]
+    pub(super) unsafe fn new(window: *const Slot, count: usize) -> Args<'a> {
+        // SAFETY: the caller's promise.
+        Args(unsafe { std::slice::from_raw_parts(window, HEAD + count) })
+    }
+
+    #[inline(always)]
+    fn head(self, index: usize) -> Value {
+        // SAFETY: `new` includes the head.
+        unsafe { self.0.get_unchecked(index) }.get()
+    }
+
+    #[inline(always)]
+    pub fn this(self) -> Value {
+        self.head(2)
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0.len() - HEAD
+    }
+
+    /// An argument, or `null` if there are too few.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        self.0.get(HEAD + index).map_or(Value::NULL, Slot::get)
+    }
+
+    /// The arguments from `first` on.
+    #[inline]
+    pub fn from(self, first: usize) -> impl ExactSizeIterator<Item = Value> + Clone + 'a {
+        self.0.get(HEAD + first..).unwrap_or_default().iter().map(Slot::get)
+    }
+
+    /// Replaces an argument before a [`Vm::forward`].
+    pub fn set(self, index: usize, value: Value) {
+        self.0[HEAD + index].set_unbarriered(value);
+    }
+
+    #[inline(always)]
+    fn closure(self) -> Gc<Closure> {
+        self.head(0).as_plain_closure().expect("a window starts with its Closure")
+    }
+
+    pub(super) fn link(self) -> super::stack::Link {
+        super::stack::Link(self.head(1))
+    }
+
+    /// One of the values given to [`Vm::native_closure`].
+    #[inline(always)]
+    pub fn capture(self, index: usize) -> Value {
+        self.closure().captures()[index].get()
+    }
+
+    /// The name of the running native.
+    pub fn name(self) -> &'static str {
+        super::function::function_of(self.closure()).native().map_or("", |native| native.name)
+    }
+}
+
+impl Vm {
+    /// A fresh, open Closure that runs `native`.
+    pub fn native_closure(&mut self, native: &'static Native, captures: &[Value]) -> Value {
+        native_closure(&mut self.heap, self.realm.shape(Standard::Object), native, captures).value()
+    }
+
+    /// Gives a new object a slot for each native.
+    pub fn install(&mut self, object: Gc<Object>, natives: &'static [Native]) {
+        for native in natives {
+            let closure = self.native_closure(native, &[]);
+            self.define(object, native.name, closure);
+        }
+    }
+
+    /// The Error for a receiver that is not of the method's family.
+    #[cold]
+    pub fn wrong_receiver(&mut self, args: Args<'_>, expected: &str) -> Raised {
+        let found = match self.realm.identify(args.this()) {
+            Some(prototype) => Cow::Owned(format!("the prototype `{}`", prototype.name())),
+            None => Cow::Borrowed(describe(args.this())),
+        };
+        self.fail(format!("`{}` must be sent to {expected}, not to {found}", args.name()))
+    }
+
+    /// The Error for an argument of the wrong family.
+    #[cold]
+    pub fn wrong_argument(&mut self, args: Args<'_>, index: usize, expected: &str) -> Raised {
+        let (name, found) = (args.name(), describe(args.get(index)));
+        self.fail(match args.len() {
+            count if index >= count => format!("`{name}` needs {expected} as argument {}, which is missing", index + 1),
+            1 => format!("`{name}` needs {expected}, not {found}"),
+            _ => format!("`{name}` needs {expected} as argument {}, not {found}", index + 1),
+        })
+    }
+}

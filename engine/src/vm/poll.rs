@@ -1,0 +1,149 @@
+//! Polls: the only points at which the collector runs and limits are checked.
+//!
+//! Every call and every loop pass spends a tick, and the last one polls.
+//! Allocation takes the rest of the ticks away when the collector has work.
+
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+
+use super::dispatch::Pc;
+use super::lookup::Lookups;
+use super::stack::Stack;
+use super::{Escape, Extension, Limit, ModuleRef, Outcome, Vm};
+use crate::heap::{Gc, Heap, Marker, Object, Roots};
+
+const TICKS_PER_POLL: i32 = 4096;
+/// While the collector is behind, its steps come this close together.
+const TICKS_WHEN_BEHIND: i32 = 256;
+
+/// Ways to run the collector at every chance, for finding its faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stress {
+    /// A whole collection at each poll, which exposes a missing root.
+    Full,
+    /// A tiny step at each poll, which exposes a missing barrier.
+    Incremental,
+}
+
+struct MachineRoots<'a> {
+    stack: &'a Stack,
+    top: usize,
+    lookups: &'a mut Lookups,
+    scripts: &'a HashMap<usize, ModuleRef>,
+    extensions: &'a [Box<dyn Extension>],
+    escape: Option<&'a Escape>,
+    method_home: Option<Gc<Object>>,
+}
+
+impl Roots for MachineRoots<'_> {
+    fn mark(&mut self, marker: &mut Marker) {
+        self.stack.mark(self.top, marker);
+        self.scripts.values().for_each(|&module| marker.cell(module));
+        self.extensions.iter().for_each(|extension| extension.trace(marker));
+        marker.optional(self.method_home);
+        if let Some(escape) = self.escape {
+            escape.cause.into_iter().for_each(|error| marker.value(error));
+            marker.optional(escape.module);
+        }
+    }
+
+    fn forget_unmarked(&mut self, marker: &Marker) {
+        self.lookups.forget_unmarked(marker);
+    }
+}
+
+impl Vm {
+    /// Spends a tick before the running frame goes on at `pc`.
+    #[inline]
+    pub(super) fn tick(&mut self, pc: Pc) -> Pc {
+        self.heap.ticks -= 1;
+        if self.heap.ticks < 0 { self.poll(pc) } else { pc }
+    }
+
+    #[cold]
+    pub(super) fn poll(&mut self, pc: Pc) -> Pc {
+        self.heap.ticks = TICKS_PER_POLL;
+        if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() {
+            return pc;
+        }
+        let frame = self.frame(self.base(), pc).expect("only a script polls");
+        if self.is_aborting() {
+            self.heap.ticks = 0;
+            return self.throw(Some(frame));
+        }
+        // The home that a send hands over is read by the very next instruction, and is stale anywhere else.
+        let is_entering = matches!(frame.code.proto.ops[frame.index], crate::compile::bytecode::Op::EnterMethod { .. });
+        self.method_home = self.method_home.filter(|_| is_entering);
+        match self.collect_as_needed(frame.base + frame.code.proto.frame_size) {
+            Ok(()) => pc,
+            Err(_) => self.throw(Some(frame)),
+        }
+    }
+
+    /// A poll for the host, which must hold no value but through a root.
+    #[inline]
+    pub fn safepoint(&mut self) {
+        if self.heap.ticks <= 0 {
+            self.idle_poll();
+        }
+    }
+
+    #[cold]
+    fn idle_poll(&mut self) {
+        self.heap.ticks = TICKS_PER_POLL;
+        if self.heap.wants_step() || self.stress.is_some() {
+            self.become_idle();
+            // Past the limit, the next script to run is the one that is stopped.
+            if self.collect_as_needed(0).is_err() {
+                self.pending = super::Pending::default();
+            }
+        }
+    }
+
+    fn become_idle(&mut self) {
+        self.method_home = None;
+        self.trim_stack();
+    }
+
+    /// Collects for up to `duration`, while no script runs. Answers whether nothing is left to do.
+    pub fn collect_for(&mut self, duration: Duration) -> bool {
+        let started = Instant::now();
+        self.become_idle();
+        self.with_roots(0, |heap, roots| heap.collect_while(roots, || started.elapsed() < duration))
+    }
+
+    /// `top` is where the live part of the stack ends.
+    fn collect_as_needed(&mut self, top: usize) -> Outcome<()> {
+        let stress = self.stress;
+        self.with_roots(top, |heap, roots| {
+            match stress {
+                Some(Stress::Full) => heap.collect(roots),
+                Some(Stress::Incremental) => heap.crawl(roots),
+                None => heap.step(roots),
+            }
+            if heap.used() > heap.limit() {
+                heap.collect(roots);
+            }
+        });
+        self.heap.ticks = match stress {
+            Some(_) => 0,
+            None if self.heap.wants_step() => TICKS_WHEN_BEHIND,
+            None => TICKS_PER_POLL,
+        };
+        if self.heap.used() > self.heap.limit() { Err(self.exceed(Limit::Memory(self.limits.memory))) } else { Ok(()) }
+    }
+
+    fn with_roots<R>(&mut self, top: usize, collect: impl FnOnce(&mut Heap, &mut MachineRoots<'_>) -> R) -> R {
+        let mut roots = MachineRoots {
+            stack: &self.stack,
+            top,
+            lookups: &mut self.lookups,
+            scripts: &self.scripts,
+            extensions: &self.extensions,
+            escape: self.escape.as_ref(),
+            method_home: self.method_home,
+        };
+        collect(&mut self.heap, &mut roots)
+    }
+}

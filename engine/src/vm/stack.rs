@@ -1,0 +1,201 @@
+//! The stack of frames, and the links between them.
+//!
+//! A frame's registers are not cleared when it starts, so they may hold values
+//! from frames that have ended. Those are never read, but they are marked.
+//! That is safe because each cycle clears the stack above the running frame:
+//! whatever is in the stack was written or marked since the last cycle began.
+
+use super::code::CodeRef;
+use super::dispatch::{Pc, Regs};
+use super::function::function_of;
+use super::{Outcome, Vm};
+use crate::compile::bytecode::{Reg, WINDOW_HEAD};
+use crate::heap::{Heap, Marker, Slot, Value};
+
+const FIRST_SLOTS: usize = 64;
+/// A stack that grew past this is given back once it is idle.
+const MOST_IDLE_SLOTS: usize = 4096;
+
+/// How far a frame's base is above its window.
+pub(super) const BASE_OFFSET: usize = WINDOW_HEAD as usize - 1;
+
+pub(super) struct Stack(Vec<Slot>);
+
+impl Stack {
+    pub fn new(heap: &mut Heap) -> Stack {
+        let mut stack = Stack(Vec::new());
+        stack.resize(heap, FIRST_SLOTS);
+        stack
+    }
+
+    fn resize(&mut self, heap: &mut Heap, len: usize) {
+        heap.repin(self.0.len() * size_of::<Slot>(), len * size_of::<Slot>());
+        self.0.resize_with(len, || Slot::new(Value::NULL));
+        self.0.shrink_to_fit();
+    }
+
+    #[inline(always)]
+    pub fn regs(&self, base: usize) -> Regs {
+        Regs::at(self.0[base..].as_ptr())
+    }
+
+    pub fn end(&self) -> usize {
+        self.0.as_ptr_range().end.addr()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Value {
+        self.0[index].get()
+    }
+
+    #[inline(always)]
+    pub fn set(&self, index: usize, value: Value) {
+        self.0[index].set_unbarriered(value);
+    }
+
+    #[inline(always)]
+    pub fn slots(&self, first: usize, count: usize) -> &[Slot] {
+        &self.0[first..first + count]
+    }
+
+    /// Marks the slots below `top`, and clears the rest.
+    pub fn mark(&self, top: usize, marker: &mut Marker) {
+        let (live, dead) = self.0.split_at(top);
+        marker.slots(live);
+        dead.iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
+    }
+}
+
+/// Where a call's result goes, as it is kept in the slot below the callee's base.
+///
+/// ```text
+/// head: | window * 2 : 16 | dst * 2 : 16 | unused : 23 | KEEPS_THIS : 1 | Tag::Word : 8 |
+/// bits: the instruction to go on with
+/// ```
+#[derive(Clone, Copy)]
+pub(super) struct Link(pub Value);
+
+impl Link {
+    /// The frame runs an `init`, so its caller gets its `this` instead of its result.
+    const KEEPS_THIS: u64 = 1 << 8;
+
+    pub fn new(dst: Reg, window: Reg, next: Pc) -> Link {
+        Link::packed(u32::from(dst) * 2 | (u32::from(window) * 2) << 16, next)
+    }
+
+    /// From the two operands as an instruction holds them.
+    #[inline(always)]
+    pub fn packed(dst_and_window: u32, next: Pc) -> Link {
+        Link(Value::word(u64::from(dst_and_window) << 24, next.address() as u64))
+    }
+
+    #[inline(always)]
+    pub fn keeping_this(self) -> Link {
+        Link(Value::word((self.0.head() | Link::KEEPS_THIS) >> 8, self.0.bits()))
+    }
+
+    #[inline(always)]
+    pub fn keeps_this(self) -> bool {
+        self.0.head() & Link::KEEPS_THIS != 0
+    }
+
+    #[inline(always)]
+    pub fn dst_and_window(self) -> u32 {
+        (self.0.head() >> 32) as u32
+    }
+
+    pub fn dst(self) -> usize {
+        usize::from(self.dst_and_window() as u16) / 2
+    }
+
+    pub fn window(self) -> usize {
+        (self.dst_and_window() >> 16) as usize / 2
+    }
+
+    #[inline(always)]
+    pub fn next(self) -> Pc {
+        // SAFETY: a link is only ever made from a `Pc`, and the caller's Closure keeps that code alive.
+        unsafe { Pc::from_address(self.0.bits() as usize) }
+    }
+}
+
+/// A script frame, at one instruction.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub base: usize,
+    pub code: CodeRef,
+    pub index: usize,
+}
+
+impl Frame {
+    #[inline]
+    pub fn pc(self) -> Pc {
+        self.code.pc(self.index)
+    }
+
+    #[inline]
+    pub fn slot(self, reg: Reg) -> usize {
+        self.base + usize::from(reg)
+    }
+}
+
+impl Vm {
+    /// Where the running frame starts. The host's is zero.
+    #[inline]
+    pub(super) fn base(&self) -> usize {
+        (self.regs.address() - self.stack.regs(0).address()) / size_of::<Slot>()
+    }
+
+    #[inline]
+    pub(super) fn set_base(&mut self, base: usize) {
+        self.regs = self.stack.regs(base);
+    }
+
+    /// The frame at `base`, which is running `pc`; or nothing, for the host.
+    #[inline]
+    pub(super) fn frame(&self, base: usize, pc: Pc) -> Option<Frame> {
+        let closure = self.stack.get(base.checked_sub(BASE_OFFSET)?).as_plain_closure();
+        let newest = function_of(closure.expect("a window starts with its Closure")).code();
+        let mut versions = std::iter::successors(newest, |code| code.previous);
+        let found = versions.find_map(|code| Some(Frame { base, code, index: code.index_of(pc)? }));
+        Some(found.expect("a frame runs a version of its Closure's code"))
+    }
+
+    /// The frame that called `frame`, at the instruction that did.
+    #[inline]
+    pub(super) fn caller(&self, frame: Frame) -> Option<Frame> {
+        let link = Link(self.stack.get(frame.base - 1));
+        self.frame(frame.base - BASE_OFFSET - link.window(), link.next().previous())
+    }
+
+    /// `frame` and its callers.
+    pub(super) fn frames(&self, frame: Option<Frame>) -> impl Iterator<Item = Frame> {
+        std::iter::successors(frame, |&frame| self.caller(frame))
+    }
+
+    /// Makes sure of `len` slots. The stack may move.
+    #[inline]
+    pub(super) fn reserve_stack(&mut self, len: usize) -> Outcome<()> {
+        if len > self.stack.0.len() {
+            let len = len.max(self.stack.0.len() * 2);
+            self.heap.check_room(len * size_of::<Slot>())?;
+            self.resize_stack(len);
+        }
+        Ok(())
+    }
+
+    /// Only while no script runs.
+    pub(super) fn trim_stack(&mut self) {
+        if self.stack.0.len() > MOST_IDLE_SLOTS {
+            self.resize_stack(MOST_IDLE_SLOTS);
+        }
+    }
+
+    #[cold]
+    fn resize_stack(&mut self, len: usize) {
+        let base = self.base();
+        self.stack.resize(&mut self.heap, len);
+        self.stack_end = self.stack.end();
+        self.set_base(base);
+    }
+}

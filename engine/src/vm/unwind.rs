@@ -1,0 +1,217 @@
+//! Errors, `^` and limits on their way out.
+//!
+//! Unwinding has two phases. The first finds where it will end, as the stack
+//! slot that holds a handler's prototype or a home's token. The second pops
+//! frames down to there, stopping at each `ensure`, whose `EndEnsure` resumes it.
+
+use std::sync::Arc;
+
+use super::code::CodeRef;
+use super::dispatch::Pc;
+use super::fault::Pending;
+use super::stack::Frame;
+use super::{Limit, ModuleRef, Note, Outcome, Problem, Standard, Vm};
+use crate::compile::bytecode::{Region, RegionKind};
+use crate::compile::scopes::ScopeId;
+use crate::compile::{Author, Unit};
+use crate::heap::{Value, end_walk};
+use crate::syntax::Span;
+
+/// How many frames a trace keeps at each end.
+const INNERMOST_FRAMES: usize = 10;
+const OUTERMOST_FRAMES: usize = 5;
+
+/// What ended an entry abruptly.
+pub struct Escape {
+    pub cause: Result<Value, Limit>,
+    pub trace: Trace,
+    /// The module of the innermost frame.
+    pub module: Option<ModuleRef>,
+}
+
+/// The users' frames, innermost first, with the middle of a long stack left out.
+#[derive(Clone, Default)]
+pub struct Trace {
+    pub inner: Vec<TraceEntry>,
+    pub omitted: usize,
+    pub outer: Vec<TraceEntry>,
+}
+
+#[derive(Clone)]
+pub struct TraceEntry {
+    pub unit: Arc<Unit>,
+    pub scope: ScopeId,
+    pub span: Span,
+}
+
+/// Where unwinding ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// At the region whose state is in this stack slot.
+    Region(usize),
+    Host,
+    /// At the host, past a limit: only the engine's own cleanups run.
+    Abort,
+}
+
+impl Goal {
+    fn to_value(self) -> Value {
+        Value::int(match self {
+            Goal::Region(slot) => slot as i64,
+            Goal::Host => -1,
+            Goal::Abort => -2,
+        })
+    }
+
+    /// Nothing, if the body of the `ensure` ended normally.
+    pub fn from_value(value: Value) -> Option<Goal> {
+        Some(match value.as_int()? {
+            -1 => Goal::Host,
+            -2 => Goal::Abort,
+            slot => Goal::Region(slot as usize),
+        })
+    }
+}
+
+/// A return home is a number that no other has. Only its owner's copy has this mark.
+const OWNED: u64 = 1;
+
+#[inline(always)]
+pub(super) fn owns_home(token: Value) -> bool {
+    token.head() >> 8 == OWNED
+}
+
+#[inline(always)]
+pub(super) fn inherited_home(token: Value) -> Value {
+    Value::word(0, token.bits())
+}
+
+impl Frame {
+    /// The regions around the instruction, innermost first.
+    fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.code.proto.regions.iter().filter(|region| region.range.contains(&(self.index as u32)))
+    }
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(super) fn new_home(&mut self) -> Value {
+        self.next_home += 1;
+        Value::word(OWNED, self.next_home)
+    }
+
+    /// Deals with whatever was raised at `frame`. Answers where to go on, which may be the exit.
+    #[cold]
+    pub(super) fn throw(&mut self, frame: Option<Frame>) -> Pc {
+        let cause = match std::mem::take(&mut self.pending) {
+            Pending::Error(error) => Ok(error),
+            Pending::Limit(limit) => Err(limit),
+            Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
+            Pending::Forward { .. } => unreachable!("a forward is taken up at once"),
+        };
+        if self.is_aborting() {
+            return self.unwind(frame, Goal::Abort, Value::NULL);
+        }
+        let Ok(error) = cause else {
+            self.record_escape(cause, frame, None);
+            self.heap.ticks = 0;
+            return self.unwind(frame, Goal::Abort, Value::NULL);
+        };
+        let note = Note::of(error);
+        if let Some(note) = note.filter(|note| note.origin.get().is_none()) {
+            note.origin.set(self.users_frames(frame).next().map(|frame| (frame.code, frame.index)));
+        }
+        let handles = |kind, prototype| kind == RegionKind::Handler && self.realm.descends(error, prototype);
+        let Some(slot) = self.find_region(frame, handles) else {
+            self.record_escape(cause, frame, note.and_then(|note| note.origin.get()));
+            return self.unwind(frame, Goal::Host, error);
+        };
+        self.stack.set(slot, Value::ABSENT);
+        self.unwind(frame, Goal::Region(slot), error)
+    }
+
+    /// Whether a limit has been passed, so that no more of the user's code may run.
+    pub(super) fn is_aborting(&self) -> bool {
+        self.escape.as_ref().is_some_and(|escape| escape.cause.is_err())
+    }
+
+    /// `^value`, to the owner of `token`.
+    pub(super) fn leave(&mut self, frame: Frame, token: Value, value: Value) -> Outcome<Pc> {
+        let is_home = |kind, state: Value| {
+            kind == RegionKind::Home { has_token: true } && owns_home(state) && state.bits() == token.bits()
+        };
+        match self.find_region(Some(frame), is_home) {
+            Some(slot) => Ok(self.unwind(Some(frame), Goal::Region(slot), value)),
+            None => Err(self.raise(Standard::InvalidReturn, Problem::NoHome)),
+        }
+    }
+
+    /// The state slot of the innermost region whose kind and state pass `is_wanted`.
+    fn find_region(&self, frame: Option<Frame>, is_wanted: impl Fn(RegionKind, Value) -> bool) -> Option<usize> {
+        self.frames(frame).find_map(|frame| {
+            let mut slots = frame.regions().map(|region| (region.kind, frame.slot(region.state)));
+            slots.find(|&(kind, slot)| is_wanted(kind, self.stack.get(slot))).map(|(_, slot)| slot)
+        })
+    }
+
+    /// Pops frames until `goal` or a cleanup, and answers where to go on.
+    pub(super) fn unwind(&mut self, mut next: Option<Frame>, goal: Goal, value: Value) -> Pc {
+        while let Some(frame) = next {
+            for region in frame.regions() {
+                let slot = frame.slot(region.state);
+                match region.kind {
+                    RegionKind::Walk => end_walk(self.stack.get(slot)),
+                    RegionKind::Ensure if goal == Goal::Abort && frame.code.module.unit.author == Author::User => {}
+                    RegionKind::Handler | RegionKind::Home { .. } if goal != Goal::Region(slot) => {}
+                    kind => {
+                        if kind == RegionKind::Ensure {
+                            self.stack.set(slot, goal.to_value());
+                        }
+                        self.stack.set(slot + 1, value);
+                        self.set_base(frame.base);
+                        return frame.code.pc(region.landing as usize);
+                    }
+                }
+            }
+            self.calls_left += 1;
+            next = self.caller(frame);
+        }
+        if let Some(Escape { cause: Ok(error), .. }) = &mut self.escape {
+            *error = value;
+        }
+        self.has_escaped = true;
+        self.set_base(0);
+        Pc::abrupt_exit()
+    }
+
+    fn users_frames(&self, frame: Option<Frame>) -> impl Iterator<Item = Frame> {
+        self.frames(frame).filter(|frame| frame.code.module.unit.author == Author::User)
+    }
+
+    /// The module whose code called the running native, leaving out the engine's own scripts.
+    pub fn calling_module(&self, args: super::Args<'_>) -> Option<ModuleRef> {
+        let frame = self.frame(self.base(), args.link().next().previous());
+        self.users_frames(frame).next().map(|frame| frame.code.module)
+    }
+
+    /// `origin` is where the error was first signalled, which leads the trace if that was somewhere else.
+    fn record_escape(&mut self, cause: Result<Value, Limit>, frame: Option<Frame>, origin: Option<(CodeRef, usize)>) {
+        let mut places: Vec<(CodeRef, usize)> =
+            self.users_frames(frame).map(|frame| (frame.code, frame.index)).collect();
+        if let Some(origin) = origin.filter(|origin| places.first() != Some(origin)) {
+            places.insert(0, origin);
+        }
+        let entries = |places: &[(CodeRef, usize)]| {
+            let entry = |&(code, index): &(CodeRef, usize)| TraceEntry {
+                unit: code.module.unit.clone(),
+                scope: code.scope,
+                span: code.proto.spans[index],
+            };
+            places.iter().map(entry).collect()
+        };
+        let (inner, rest) = places.split_at(places.len().min(INNERMOST_FRAMES));
+        let omitted = rest.len().saturating_sub(OUTERMOST_FRAMES);
+        let trace = Trace { inner: entries(inner), omitted, outer: entries(&rest[omitted..]) };
+        self.escape = Some(Escape { cause, trace, module: places.first().map(|(code, _)| code.module) });
+    }
+}
