@@ -11,5 +11,6 @@ mod number;
 pub mod syntax;
 mod vm;
 
+pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
 pub use host::run_file;
 pub use vm::Stress;

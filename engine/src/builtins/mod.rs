@@ -8,7 +8,6 @@ pub mod arguments;
 pub mod array;
 mod bytes;
 mod control;
-pub mod display;
 mod encoding;
 mod errors;
 pub mod map;
@@ -19,6 +18,7 @@ pub mod print;
 mod range;
 mod string;
 
+pub use crate::diagnostics::display;
 use crate::vm::{RealmBuilder, Standard};
 
 /// Gives the standard objects their methods.

@@ -1,5 +1,13 @@
 //! Run-time failures in words.
 
+pub mod display;
+mod error;
+mod place;
+mod report;
+mod text;
+
+pub use self::error::{Error, ErrorKind};
+pub use self::place::{Position, StackFrame};
 use crate::vm::{Problem, Realm, describe};
 
 /// One line that says what went wrong.

@@ -1,0 +1,124 @@
+//! The one error type that hosts see.
+
+use std::fmt;
+
+use super::place::{Position, Stack, StackFrame};
+use super::text;
+use crate::compile::SyntaxErrors;
+
+/// Why a call into the engine failed.
+///
+/// It is plain data, and keeps nothing of the engine alive. Both `Display` and `Debug` write the full report, with
+/// the source line, the help and the script's stack.
+#[derive(Clone)]
+pub struct Error(pub(super) Box<Details>);
+
+#[derive(Clone)]
+pub(super) struct Details {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub help: Option<String>,
+    pub position: Option<Position>,
+    pub stack: Stack,
+    pub prototype: Option<&'static str>,
+    pub report: String,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A source, or a file that it imports, does not parse.
+    Syntax,
+    /// A script signalled an error that nothing handled.
+    Runtime,
+    /// A script passed the limit on memory or on call depth.
+    Limit,
+    /// Whoever was reading the output of `print` has gone.
+    OutputClosed,
+    /// A file could not be read.
+    Io,
+    /// A value does not fit the Rust type that was asked for.
+    Conversion,
+    /// The host asked for something that the engine does not allow.
+    Usage,
+    /// An earlier error ended the engine's Process.
+    Stopped,
+}
+
+impl ErrorKind {
+    /// How a report begins.
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            ErrorKind::Syntax => "Syntax error",
+            ErrorKind::Runtime | ErrorKind::Limit => "Runtime error",
+            ErrorKind::Conversion => "Conversion error",
+            ErrorKind::OutputClosed | ErrorKind::Io | ErrorKind::Usage | ErrorKind::Stopped => "Error",
+        }
+    }
+}
+
+impl Error {
+    /// An error with no place in any script.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+        let message = text::line(&message.into());
+        let report = format!("{}: {message}", kind.title());
+        let stack = Stack::default();
+        Error(Box::new(Details { kind, message, help: None, position: None, stack, prototype: None, report }))
+    }
+
+    /// Reports every error of the file. The accessors answer for the first.
+    pub(crate) fn from_syntax(errors: SyntaxErrors) -> Error {
+        super::report::syntax(&errors)
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// What went wrong, in one line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// How to put it right, if the engine has a suggestion.
+    pub fn help(&self) -> Option<&str> {
+        self.0.help.as_deref()
+    }
+
+    /// Where in a script it went wrong.
+    pub fn position(&self) -> Option<&Position> {
+        self.0.position.as_ref()
+    }
+
+    /// The script's calls, innermost first. A long stack has only its two ends: see [`Error::omitted_frames`].
+    pub fn stack(&self) -> &[StackFrame] {
+        &self.0.stack.frames
+    }
+
+    /// How many calls were left out of the middle of [`Error::stack`].
+    pub fn omitted_frames(&self) -> usize {
+        self.0.stack.omitted
+    }
+
+    /// The nearest standard prototype of the error that a script signalled, such as `"SlotNotFound"` or `"Error"`.
+    pub fn prototype(&self) -> Option<&'static str> {
+        self.0.prototype
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0.report)
+    }
+}
+
+/// The report again, because this is what `main` and `unwrap` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl std::error::Error for Error {}
