@@ -190,6 +190,14 @@ impl Heap {
         Ok(buffer)
     }
 
+    /// A buffer that holds exactly the elements of `runs`, one run after another.
+    #[inline]
+    pub fn buffer_of_runs(&mut self, runs: &[&[Slot]]) -> Result<Gc<Buffer>, OutOfMemory> {
+        let buffer = self.checked_buffer::<Value>(runs.iter().map(|run| run.len()).sum())?;
+        runs.iter().for_each(|run| buffer.append(run));
+        Ok(buffer)
+    }
+
     /// A copy that takes the place of `old` in its owner.
     pub(super) fn replacement<E: Element>(
         &mut self,

@@ -174,6 +174,16 @@ impl Heap {
         }
     }
 
+    /// The barrier for removing `places[index]` and moving the rest down by one. The marker pauses only between
+    /// slices, so only the first element of a slice can move into a part that has been scanned.
+    #[inline]
+    pub(super) fn shade_before_removal<E: Element>(&mut self, places: &[E::Place], index: usize) {
+        if self.is_marking() {
+            let firsts = (index.next_multiple_of(ELEMENTS_PER_SLICE)..places.len()).step_by(ELEMENTS_PER_SLICE);
+            firsts.chain([index]).for_each(|at| E::read(&places[at]).mark(&mut self.marker));
+        }
+    }
+
     /// Overwrites a place in a cell.
     #[inline(always)]
     pub fn store(&mut self, slot: &Slot, value: Value) {

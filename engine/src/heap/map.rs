@@ -41,6 +41,11 @@ pub struct MapObject {
 
 impl Gc<MapObject> {
     #[inline(always)]
+    pub fn value(self) -> Value {
+        Value::pointer(if self.is_by_identity() { Tag::IdentityMap } else { Tag::Map }, self)
+    }
+
+    #[inline(always)]
     pub fn len(self) -> usize {
         self.index.borrow().len()
     }

@@ -4,6 +4,7 @@
 //! the object's state allows a change is the caller's business.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use super::buffer::Element;
 use super::cell::Kind;
@@ -86,7 +87,7 @@ impl<E: Element> Gc<Sequence<E>> {
     pub fn remove(self, heap: &mut Heap, index: usize) -> Result<E, OutOfMemory> {
         let buffer = self.reserve(heap, 0)?;
         let element = E::read(&buffer.places()[index]);
-        heap.shade_all::<E>(&buffer.places()[index..]);
+        heap.shade_before_removal::<E>(buffer.places(), index);
         buffer.shift_tail(index + 1, index);
         Ok(element)
     }
@@ -98,6 +99,14 @@ impl<E: Element> Gc<Sequence<E>> {
         heap.shade_all::<E>(buffer.places().get(len..).unwrap_or_default());
         buffer.truncate(len);
         Ok(())
+    }
+
+    /// The buffer, ready for the places in `range` to be overwritten with no barrier.
+    #[inline]
+    pub fn rewritable(self, heap: &mut Heap, range: Range<usize>) -> Result<Gc<Buffer<E>>, OutOfMemory> {
+        let buffer = self.reserve(heap, 0)?;
+        heap.shade_all::<E>(&buffer.places()[range]);
+        Ok(buffer)
     }
 
     /// Swaps all the elements for those of `buffer`, which must have no other owner.

@@ -1,4 +1,14 @@
 //! The `std:` modules.
+//!
+//! A member that the specification defines behaves as a plain Closure does: it
+//! ignores a surplus argument, and takes a missing one as `null`. Our own
+//! extensions count their arguments, as the built-in methods do.
+
+mod bounds;
+mod collections;
+mod runtime;
+mod test;
+mod text;
 
 use crate::heap::{Gc, Object};
 use crate::vm::{Native, RealmBuilder, Script, Standard, Vm};
@@ -12,19 +22,27 @@ pub struct Library {
 
 impl Library {
     const EMPTY: Library = Library { natives: &[], fill: |_, _| {}, script: None };
+
+    const fn of(natives: &'static [Native]) -> Library {
+        Library { natives, ..Library::EMPTY }
+    }
 }
 
-static RANGE: Library = Library {
-    fill: |vm, module| {
-        for prototype in [Standard::Range, Standard::InvertedRange] {
-            vm.define(module, prototype.name(), vm.realm.object(prototype).value());
-        }
-    },
-    ..Library::EMPTY
-};
-
 /// Every module, by what follows `std:`.
-pub static LIBRARIES: &[(&str, &Library)] = &[("collections/range", &RANGE)];
+pub static LIBRARIES: &[(&str, &Library)] = &[
+    ("collections/array", &collections::array::LIBRARY),
+    ("collections/identity_set", &collections::set::IDENTITY_LIBRARY),
+    ("collections/list", &collections::list::LIBRARY),
+    ("collections/map", &collections::map::LIBRARY),
+    ("collections/range", &collections::RANGE_LIBRARY),
+    ("collections/set", &collections::set::LIBRARY),
+    ("runtime", &runtime::LIBRARY),
+    ("test/assertions", &test::ASSERTIONS_LIBRARY),
+    ("test/test", &test::TEST_LIBRARY),
+    ("text/string", &text::LIBRARY),
+];
 
 /// Gives the library's shared prototypes their methods.
-pub fn install(_realm: &mut RealmBuilder) {}
+pub fn install(realm: &mut RealmBuilder) {
+    realm.methods(Standard::List, collections::list::METHODS);
+}

@@ -113,6 +113,12 @@ impl<'a> Args<'a> {
         self.0[HEAD + index].set_unbarriered(value);
     }
 
+    /// Makes the first argument `this`, before a [`Vm::forward`]. There must be one.
+    pub fn shifted(self) -> Args<'a> {
+        self.0[HEAD - 1..].windows(2).for_each(|pair| pair[0].set_unbarriered(pair[1].get()));
+        Args(&self.0[..HEAD + (self.len() - 1)])
+    }
+
     #[inline(always)]
     fn closure(self) -> Gc<Closure> {
         self.head(0).as_plain_closure().expect("a window starts with its Closure")

@@ -1,0 +1,29 @@
+//! `std:collections/array`: functions that read an Array and never change it.
+
+use super::{copies, search, sort, walks};
+use crate::library::Library;
+use crate::vm::Native;
+
+pub static LIBRARY: Library = Library::of(&[
+    Native::any("map", walks::map::<false>).labelled(&["a", "f"]),
+    Native::any("filter", walks::filter::<false>).labelled(&["a", "p"]),
+    Native::any("reduce", walks::reduce::<false>).labelled(&["a", "f", "seed"]),
+    Native::any("findIndex", walks::find_index::<false>).labelled(&["a", "p"]),
+    Native::any("find", walks::find::<false>).labelled(&["a", "p"]),
+    Native::any("any", walks::any::<false>).labelled(&["a", "p"]),
+    Native::any("all", walks::all::<false>).labelled(&["a", "p"]),
+    Native::any("contains", search::contains::<false>).labelled(&["a", "v"]),
+    Native::any("sort", sort::sorted_array).labelled(&["a", "less"]),
+    Native::any("append", copies::append).labelled(&["a", "v"]),
+    Native::any("concat", copies::concat).labelled(&["a", "b"]),
+    Native::any("slice", copies::slice::<false>).labelled(&["a", "from", "to"]),
+    Native::any("insertAt", copies::insert_at).labelled(&["a", "i", "v"]),
+    Native::any("removeAt", copies::remove_at).labelled(&["a", "i"]),
+    Native::any("reverse", copies::reverse).labelled(&["a"]),
+    Native::any("take", copies::cut::<true>).labelled(&["a", "n"]),
+    Native::any("drop", copies::cut::<false>).labelled(&["a", "n"]),
+    Native::any("flatMap", walks::flat_map::<false>).labelled(&["a", "f"]),
+    Native::any("zip", copies::zip).labelled(&["a", "b"]),
+    Native::any("partition", walks::partition::<false>).labelled(&["a", "p"]),
+    Native::any("distinct", search::distinct).labelled(&["a"]),
+]);

@@ -1,0 +1,27 @@
+//! `std:collections`.
+//!
+//! A List's methods and the functions of `std:collections/array` share their
+//! algorithms, in `copies`, `search`, `sort` and `walks`. Each is generic over
+//! `LIST`, which `subject` turns into where the elements and arguments are.
+
+pub mod array;
+mod copies;
+pub mod list;
+pub mod map;
+mod search;
+pub mod set;
+mod sort;
+mod subject;
+mod walks;
+
+use super::Library;
+use crate::vm::Standard;
+
+pub static RANGE_LIBRARY: Library = Library {
+    fill: |vm, module| {
+        for prototype in [Standard::Range, Standard::InvertedRange] {
+            vm.define(module, prototype.name(), vm.realm.object(prototype).value());
+        }
+    },
+    ..Library::EMPTY
+};

@@ -1,0 +1,38 @@
+//! `std:text/string`: functions on Strings, subject first. Every position and width counts Unicode scalars.
+
+mod builder;
+mod compose;
+mod digits;
+mod format;
+mod parse;
+mod scalars;
+mod search;
+mod template;
+
+use super::Library;
+use crate::vm::Native;
+
+pub static LIBRARY: Library = Library::of(&[
+    Native::exact("of", 1, compose::of),
+    Native::between("format", 1, u32::MAX, format::format),
+    Native::between("join", 1, 2, compose::join).labelled(&["parts", "separator"]),
+    Native::exact("repeat", 2, compose::repeat).labelled(&["text", "count"]),
+    Native::between("padStart", 2, 3, compose::pad::<true>).labelled(&["text", "width", "fill"]),
+    Native::between("padEnd", 2, 3, compose::pad::<false>).labelled(&["text", "width", "fill"]),
+    Native::between("indexOf", 2, 3, search::index_of).labelled(&["text", "part", "from"]),
+    Native::exact("contains", 2, search::contains).labelled(&["text", "part"]),
+    Native::exact("startsWith", 2, search::starts_with).labelled(&["text", "part"]),
+    Native::exact("endsWith", 2, search::ends_with).labelled(&["text", "part"]),
+    Native::exact("compare", 2, search::compare).labelled(&["a", "b"]),
+    Native::exact("split", 2, search::split).labelled(&["text", "separator"]),
+    Native::exact("replace", 3, search::replace).labelled(&["text", "part", "replacement"]),
+    Native::between("slice", 2, 3, scalars::slice).labelled(&["text", "from", "to"]),
+    Native::exact("trim", 1, scalars::trim).labelled(&["text"]),
+    Native::exact("upper", 1, scalars::change_case::<true>).labelled(&["text"]),
+    Native::exact("lower", 1, scalars::change_case::<false>).labelled(&["text"]),
+    Native::exact("chars", 1, scalars::chars).labelled(&["text"]),
+    Native::between("codePoint", 1, 2, scalars::code_point).labelled(&["text", "index"]),
+    Native::any("fromCodePoint", scalars::from_code_point),
+    Native::between("parseInteger", 1, 2, parse::parse_integer).labelled(&["text", "radix"]),
+    Native::exact("parseFloat", 1, parse::parse_float).labelled(&["text"]),
+]);

@@ -1,0 +1,50 @@
+//! Numbers from text. Bad text is ordinary input rather than a mistake in the script, so it gives `null`.
+
+use num_bigint::{BigInt, BigUint, Sign};
+
+use crate::builtins::arguments;
+use crate::heap::Value;
+use crate::library::bounds;
+use crate::number::{MAX_INTEGER_BITS, Number};
+use crate::vm::{Args, Outcome, Vm};
+
+pub fn parse_integer(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let text = arguments::string(vm, args, 0)?;
+    let radix = if args.len() > 1 { bounds::within(vm, args, 1, "a radix", 2..37)? as u32 } else { 10 };
+    if let Ok(small) = i64::from_str_radix(text.as_str(), radix) {
+        return Ok(Value::int(small));
+    }
+    let digits = unsigned(text.as_str());
+    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return Ok(Value::NULL);
+    }
+    let digits = digits.trim_start_matches('0');
+    if digits.len() as f64 * f64::from(radix).log2() > MAX_INTEGER_BITS as f64 {
+        return Err(vm.fail(format!("`parseInteger` was given {} digits, too many for an Integer", digits.len())));
+    }
+    vm.heap.check_room(digits.len())?;
+    let sign = if text.as_str().starts_with('-') { Sign::Minus } else { Sign::Plus };
+    Ok(vm.heap.number(Number::from(BigInt::from_biguint(sign, magnitude(digits.as_bytes(), radix)))))
+}
+
+/// Halving keeps a very long run of valid digits from taking quadratic time.
+fn magnitude(digits: &[u8], radix: u32) -> BigUint {
+    const MOST_AT_ONCE: usize = 4096;
+    if digits.len() <= MOST_AT_ONCE || radix.is_power_of_two() {
+        return BigUint::parse_bytes(digits, radix).expect("the digits were checked");
+    }
+    let (high, low) = digits.split_at(digits.len() / 2);
+    magnitude(high, radix) * BigUint::from(radix).pow(low.len() as u32) + magnitude(low, radix)
+}
+
+pub fn parse_float(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let text = arguments::string(vm, args, 0)?;
+    // Rust also reads `inf` and `nan` in any case. Only the words that `of` writes are numbers here.
+    let body = unsigned(text.as_str());
+    let is_other_word = body.starts_with(char::is_alphabetic) && body != "Infinity" && text.as_str() != "NaN";
+    Ok(text.as_str().parse().ok().filter(|_| !is_other_word).map_or(Value::NULL, Value::float))
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
