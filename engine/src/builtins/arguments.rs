@@ -1,7 +1,7 @@
 //! The checks that natives make of their receivers and arguments. Each failure names the native.
 
 use crate::heap::{Gc, Object, Sequence, State, Str, Tag, Value};
-use crate::vm::{Args, Outcome, Raised, Standard, Vm};
+use crate::vm::{Args, Outcome, Purpose, Raised, Standard, Vm};
 
 /// The receiver, as `cast` sees it. `expected` names the family for the message.
 #[inline(always)]
@@ -61,19 +61,10 @@ pub fn index(vm: &mut Vm, args: Args<'_>, index: usize, size: usize) -> Outcome<
 
 #[cold]
 fn bad_index(vm: &mut Vm, index: Value, size: usize) -> Raised {
-    let family = crate::vm::describe(index);
-    let message = || format!("an index must be an Integer, not {family}");
     match index.tag() {
         Tag::Int => vm.fail(format!("index {} is out of range: the size is {size}", index.bits() as i64)),
         Tag::BigInteger => vm.fail(format!("the index is far out of range: the size is {size}")),
-        Tag::Fraction => {
-            vm.fail_with_help(message(), "`/` is exact; to halve an index, write `n.div(2)` instead of `n / 2`")
-        }
-        Tag::Float => vm.fail_with_help(
-            message(),
-            "round it first: `import(\"math:scalar\").floor(x)`, or use `n.div(2)` on Integers",
-        ),
-        _ => vm.fail(message()),
+        _ => vm.reject(Purpose::Index, "an index must be an Integer", index),
     }
 }
 

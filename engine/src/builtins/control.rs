@@ -2,7 +2,7 @@
 
 use super::arguments;
 use crate::heap::Value;
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Vm, describe};
+use crate::vm::{Args, Native, Outcome, Purpose, Script, ScriptFunction, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::exact("not", 0, |vm, args| Ok(Value::bool(!boolean(vm, args)?))),
@@ -40,11 +40,9 @@ static UNTIL_FALSE: ScriptFunction = ScriptFunction(&SCRIPT, "untilFalse");
 static ENSURE: ScriptFunction = ScriptFunction(&SCRIPT, "ensure");
 
 fn boolean(vm: &mut Vm, args: Args<'_>) -> Outcome<bool> {
-    args.this().as_bool().ok_or_else(|| {
-        let message = format!("a condition must be `true` or `false`, not {}", describe(args.this()));
-        let test = if args.this().is_number() { "x != 0" } else { "x != null" };
-        vm.fail_with_help(message, format!("there is no truthiness: compare explicitly, as in `if({test})`"))
-    })
+    args.this()
+        .as_bool()
+        .ok_or_else(|| vm.reject(Purpose::Condition, "a condition must be `true` or `false`", args.this()))
 }
 
 fn run_if(vm: &mut Vm, args: Args<'_>, when: bool) -> Outcome {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::arguments;
 use crate::heap::{State, Value};
 use crate::number::Number;
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm};
+use crate::vm::{Args, Native, Outcome, Purpose, Script, ScriptFunction, Standard, Vm};
 
 /// The methods of the prototype that counts `UP`, or down.
 pub struct Methods<const UP: bool>;
@@ -41,8 +41,8 @@ fn bounds_given(vm: &mut Vm, args: Args<'_>) -> Outcome<(Value, Value)> {
     match (args.get(0), args.get(1)) {
         (start, stop) if args.len() == 2 && start.is_integer() && stop.is_integer() => Ok((start, stop)),
         (start, stop) if args.len() == 2 => {
-            let found = crate::vm::describe(if start.is_integer() { stop } else { start });
-            Err(vm.fail(format!("the bounds of a range must be Integers, not {found}")))
+            let found = if start.is_integer() { stop } else { start };
+            Err(vm.reject(Purpose::Other, "the bounds of a range must be Integers", found))
         }
         _ => Err(vm.fail(format!("a range takes 2 bounds, but was given {}", args.len()))),
     }

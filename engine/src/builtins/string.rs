@@ -2,7 +2,7 @@
 
 use super::arguments::{self, recognizes};
 use crate::heap::{Gc, Str, Tag, Value};
-use crate::vm::{Args, Native, Outcome, Raised, Standard, Vm, describe};
+use crate::vm::{Args, Native, Outcome, Purpose, Standard, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::exact("size", 0, |vm, args| Ok(Value::count(this(vm, args)?.scalar_count()))),
@@ -31,16 +31,9 @@ fn at(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn concat(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let mut joined = this(vm, args)?;
     for part in args.from(0) {
-        let part = part.as_str().ok_or_else(|| not_text(vm, part))?;
+        let part =
+            part.as_str().ok_or_else(|| vm.reject(Purpose::Text, "only a String can be joined to a String", part))?;
         joined = vm.heap.concat(joined, part)?;
     }
     Ok(joined.value())
-}
-
-#[cold]
-fn not_text(vm: &mut Vm, part: Value) -> Raised {
-    vm.fail_with_help(
-        format!("only a String can be joined to a String, not {}", describe(part)),
-        "with `Text: import(\"std:text/string\")`, write `\"hp \" + Text.of(n)` or `Text.format(\"hp {}\", n)`",
-    )
 }

@@ -2,12 +2,14 @@
 
 use std::fmt::{self, Write};
 
-use crate::heap::{Gc, Object, OutOfMemory, Tag, Value};
+use super::wording;
+use crate::heap::{Gc, Name, Object, OutOfMemory, Tag, Value};
 use crate::vm::{Note, Realm, Standard, Vm};
 
 /// Anything that has parts is written as `...` this deep, which also bounds the recursion.
 const MOST_DEPTH: usize = 8;
 const BRIEF_BYTES: usize = 60;
+const SLOTS_BYTES: usize = 300;
 
 /// Whether an error's hidden message is written. Scripts must not be able to read it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,10 +30,20 @@ pub fn write(vm: &Vm, text: &mut String, value: Value, notes: Notes) -> Result<(
 
 /// The start of `value` as it would be shown inside a collection, for a message.
 pub fn brief(vm: &Vm, value: Value) -> String {
+    start_of(vm, BRIEF_BYTES, |printer| printer.value(value))
+}
+
+/// The start of an error's own slots, in braces, or nothing if it is standard or has none.
+pub(super) fn slots(vm: &Vm, error: Value) -> String {
+    let Some(object) = error.as_object().filter(|object| !object.is_immortal()) else { return String::new() };
+    let slots = object.entries();
+    start_of(vm, SLOTS_BYTES, |printer| if slots.is_empty() { Ok(()) } else { printer.slots(slots) })
+}
+
+fn start_of(vm: &Vm, most_bytes: usize, write: impl FnOnce(&mut Printer<'_>) -> fmt::Result) -> String {
     let mut text = String::new();
-    let mut printer =
-        Printer { realm: vm.realm, text: &mut text, most_bytes: BRIEF_BYTES, notes: Notes::Hidden, path: Vec::new() };
-    if printer.value(value).is_err() {
+    let mut printer = Printer { realm: vm.realm, text: &mut text, most_bytes, notes: Notes::Hidden, path: Vec::new() };
+    if write(&mut printer).is_err() {
         text.push_str("...");
     }
     text
@@ -120,15 +132,19 @@ impl Printer<'_> {
             self.write_str(kind.name())?;
         }
         if kind == Standard::Object || !slots.is_empty() {
-            self.list(["{", "}"], slots.into_iter(), |printer, (name, value)| {
-                write!(printer, "{name}: ")?;
-                printer.value(value)
-            })?;
+            self.slots(slots)?;
         }
         match Note::of(value).filter(|_| self.notes == Notes::Shown) {
-            Some(note) => write!(self, ": {}", crate::diagnostics::message(self.realm, &note.problem)),
+            Some(note) => write!(self, ": {}", wording::problem(self.realm, &note.problem)),
             None => Ok(()),
         }
+    }
+
+    fn slots(&mut self, slots: Vec<(Name, Value)>) -> fmt::Result {
+        self.list(["{", "}"], slots.into_iter(), |printer, (name, value)| {
+            write!(printer, "{name}: ")?;
+            printer.value(value)
+        })
     }
 
     fn list<T>(

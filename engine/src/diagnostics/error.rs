@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::place::{Position, Stack, StackFrame};
 use super::text;
-use crate::compile::SyntaxErrors;
 
 /// Why a call into the engine failed.
 ///
@@ -61,15 +60,16 @@ impl ErrorKind {
 impl Error {
     /// An error with no place in any script.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        let message = text::line(&message.into());
-        let report = format!("{}: {message}", kind.title());
-        let stack = Stack::default();
-        Error(Box::new(Details { kind, message, help: None, position: None, stack, prototype: None, report }))
+        Error::described(kind, &message.into(), None)
     }
 
-    /// Reports every error of the file. The accessors answer for the first.
-    pub(crate) fn from_syntax(errors: SyntaxErrors) -> Error {
-        super::report::syntax(&errors)
+    /// As [`Error::new`], with advice on how to put it right.
+    pub(crate) fn described(kind: ErrorKind, message: &str, help: Option<&str>) -> Error {
+        let (message, help) = (text::line(message), help.map(text::line));
+        let mut report = format!("{}: {message}", kind.title());
+        report.extend(help.iter().map(|help| format!("\n  = help: {help}")));
+        let stack = Stack::default();
+        Error(Box::new(Details { kind, message, help, position: None, stack, prototype: None, report }))
     }
 
     /// The broad cause.

@@ -1,24 +1,20 @@
-//! Run-time failures in words.
+//! Failures in words.
+//!
+//! The machine records only the ingredients of a failure, since most are handled and never shown. When one reaches
+//! the host, this layer reads the heap and the syntax tree once, and makes an [`Error`] of plain text. It sends
+//! nothing, so it runs no script.
+//!
+//! Whatever came from a user goes through `text`, which bounds its size and takes out control characters.
 
 pub mod display;
 mod error;
+mod hints;
 mod place;
 mod report;
+mod site;
 mod text;
+mod wording;
 
 pub use self::error::{Error, ErrorKind};
 pub use self::place::{Position, StackFrame};
-use crate::vm::{Problem, Realm, describe};
-
-/// One line that says what went wrong.
-pub fn message(_realm: &Realm, problem: &Problem) -> String {
-    match problem {
-        Problem::Text { message, .. } => message.to_string(),
-        Problem::UnknownName { name, .. } => format!("there is no `{name}` in scope"),
-        Problem::NoSlot { name, receiver } => format!("{} has no slot `{name}`", describe(*receiver)),
-        Problem::NotLocal { name, receiver } => format!("{} has no local slot `{name}`", describe(*receiver)),
-        Problem::NotAMethod { name, found } => format!("`{name}` is {}, not a method", describe(*found)),
-        Problem::NoHome => "the function that this would return from has finished".into(),
-        Problem::Syntax(errors) => errors.source.render("Syntax error", &errors.diagnostics[0]),
-    }
-}
+pub use self::wording::problem as message;

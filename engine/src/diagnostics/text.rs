@@ -27,3 +27,8 @@ fn escaped(text: &str, most_scalars: usize) -> String {
 fn is_control(scalar: char) -> bool {
     scalar.is_control() || matches!(scalar, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
+
+/// A whole report, with a visible mark for each control character, so that carets still line up.
+pub fn report(text: &str) -> String {
+    text.replace(|scalar| scalar != '\n' && is_control(scalar), "\u{fffd}")
+}

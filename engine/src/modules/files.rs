@@ -23,7 +23,10 @@ impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             FileError::Io(error) => error.fmt(f),
-            FileError::Encoding(error) => error.fmt(f),
+            FileError::Encoding(InvalidUtf8 { line: 1, column: 1, byte: 0xFE | 0xFF }) => {
+                f.write_str("it begins as UTF-16 does; save it as UTF-8")
+            }
+            FileError::Encoding(error) => write!(f, "{error}; save it as UTF-8"),
             FileError::Refused(reason) => f.write_str(reason),
         }
     }

@@ -59,6 +59,12 @@ pub enum Problem {
         message: Cow<'static, str>,
         help: Option<Cow<'static, str>>,
     },
+    /// `found` is of the wrong family for its purpose.
+    WrongValue {
+        message: String,
+        purpose: Purpose,
+        found: Value,
+    },
     /// A bare name is nowhere. `this` is the receiver that was searched too.
     UnknownName {
         name: Name,
@@ -83,6 +89,20 @@ pub enum Problem {
     NoHome,
     /// An imported file does not parse.
     Syntax(Box<SyntaxErrors>),
+}
+
+/// What a value was used as, which decides the hint.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The receiver of `if`, `!`, `&&` or `||`.
+    Condition,
+    /// A loop's condition, or the right side of `&&` or `||`.
+    BlockAnswer,
+    Index,
+    /// Something to join to a String.
+    Text,
+    Spread,
+    Other,
 }
 
 impl Problem {
@@ -112,6 +132,7 @@ impl Trace for Note {
             Problem::NoSlot { name, receiver: value }
             | Problem::NotLocal { name, receiver: value }
             | Problem::NotAMethod { name, found: value } => (name, value),
+            Problem::WrongValue { found, .. } => return marker.value(found),
             Problem::Text { .. } | Problem::NoHome | Problem::Syntax(_) => return,
         };
         marker.value(name.value());
@@ -120,7 +141,7 @@ impl Trace for Note {
 
     fn owned_bytes(&self) -> usize {
         match &self.problem {
-            Problem::Text { message: Cow::Owned(message), .. } => message.len(),
+            Problem::Text { message: Cow::Owned(message), .. } | Problem::WrongValue { message, .. } => message.len(),
             Problem::Syntax(errors) => errors.source.text().len(),
             _ => 0,
         }
@@ -162,6 +183,13 @@ impl Vm {
         help: impl Into<Cow<'static, str>>,
     ) -> Raised {
         self.raise(Standard::Error, Problem::Text { message: message.into(), help: Some(help.into()) })
+    }
+
+    /// Signals a plain `Error` that says "`demand`, not" and the family of `found`.
+    #[cold]
+    pub fn reject(&mut self, purpose: Purpose, demand: &str, found: Value) -> Raised {
+        let message = format!("{demand}, not {}", describe(found));
+        self.raise(Standard::Error, Problem::WrongValue { message, purpose, found })
     }
 
     /// Ends the entry.

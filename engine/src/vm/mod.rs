@@ -31,7 +31,7 @@ use hashbrown::HashMap;
 
 use self::dispatch::Regs;
 use self::fault::Pending;
-pub use self::fault::{Limit, Note, Outcome, Problem, Raised, describe};
+pub use self::fault::{Limit, Note, Outcome, Problem, Purpose, Raised, describe};
 use self::lookup::Lookups;
 pub use self::module::{Module, ModuleRef};
 pub use self::native::{Args, Arity, Native};

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::function::native_closure;
-use super::{Outcome, Raised, Standard, Vm, describe};
+use super::{Outcome, Purpose, Raised, Standard, Vm, describe};
 use crate::heap::{Closure, Gc, Object, Slot, Value};
 
 pub type NativeFn = fn(&mut Vm, Args<'_>) -> Outcome;
@@ -167,11 +167,11 @@ impl Vm {
     /// The Error for an argument of the wrong family.
     #[cold]
     pub fn wrong_argument(&mut self, args: Args<'_>, index: usize, expected: &str) -> Raised {
-        let (name, found) = (args.name(), describe(args.get(index)));
-        self.fail(match args.len() {
-            count if index >= count => format!("`{name}` needs {expected} as argument {}, which is missing", index + 1),
-            1 => format!("`{name}` needs {expected}, not {found}"),
-            _ => format!("`{name}` needs {expected} as argument {}, not {found}", index + 1),
-        })
+        let place = if index == 0 && args.len() == 1 { String::new() } else { format!(" as argument {}", index + 1) };
+        let demand = format!("`{}` needs {expected}{place}", args.name());
+        if index >= args.len() {
+            return self.fail(format!("{demand}, which is missing"));
+        }
+        self.reject(Purpose::Other, &demand, args.get(index))
     }
 }

@@ -7,7 +7,7 @@ use crate::syntax::ast::{Run, Symbol};
 use crate::vm::dispatch::{CalleeKind, Pc, Shortcut};
 use crate::vm::invoke::{Call, Target};
 use crate::vm::stack::Link;
-use crate::vm::{Outcome, Problem, Standard, describe};
+use crate::vm::{Outcome, Problem, Purpose, Standard};
 
 impl Execution<'_> {
     /// A call whose `count` arguments are in `window`.
@@ -131,10 +131,6 @@ impl Execution<'_> {
         if let Some(array) = source.as_array() {
             return Ok(self.argument_list(list).extend(&mut self.vm.heap, array.buffer())?);
         }
-        let message = format!("only an Array can be spread, not {}", describe(source));
-        let (unit, span) = (&self.frame.code.module.unit, self.frame.code.proto.spans[self.frame.index]);
-        let text = unit.source.text().get(span.start as usize..span.end as usize).filter(|text| text.len() < 40);
-        let help = format!("copy it to an Array first: `...{}.toArray()`", text.unwrap_or("list"));
-        Err(if source.as_list().is_some() { self.vm.fail_with_help(message, help) } else { self.vm.fail(message) })
+        Err(self.vm.reject(Purpose::Spread, "only an Array can be spread", source))
     }
 }

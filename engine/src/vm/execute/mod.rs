@@ -12,7 +12,7 @@ use super::dispatch::Pc;
 use super::invoke::Target;
 use super::stack::Frame;
 use super::unwind::Goal;
-use super::{Outcome, Problem, Raised, Standard, Vm, describe};
+use super::{Outcome, Problem, Purpose, Raised, Standard, Vm};
 use crate::compile::bytecode::{BooleanUse, Certain, Constant, MOST_REGISTERS, Op, Operand, Otherwise, Reg};
 use crate::heap::{Name, Value};
 use crate::number::Number;
@@ -156,13 +156,12 @@ impl Execution<'_> {
     }
 
     fn not_boolean(&mut self, demand: BooleanUse, src: Reg) -> Raised {
-        let what = match demand {
-            BooleanUse::LoopCondition => "a loop's condition",
-            BooleanUse::RightOperand => "the right side of `&&` or `||`",
-            BooleanUse::Inequality => "what `==` answers to `!=`",
+        let (purpose, what) = match demand {
+            BooleanUse::LoopCondition => (Purpose::BlockAnswer, "a loop's condition"),
+            BooleanUse::RightOperand => (Purpose::BlockAnswer, "the right side of `&&` or `||`"),
+            BooleanUse::Inequality => (Purpose::Other, "what `==` answers to `!=`"),
         };
-        let message = format!("{what} must be `true` or `false`, not {}", describe(self.get(src)));
-        self.vm.fail_with_help(message, "there is no truthiness: compare explicitly, as in `x != null` or `n > 0`")
+        self.vm.reject(purpose, &format!("{what} must be `true` or `false`"), self.get(src))
     }
 
     fn certain(&mut self, certain: Certain) -> Raised {
