@@ -1,8 +1,34 @@
-//! Protos for Rust.
+//! A fast, safe scripting engine for Rust games and apps, running the Protos language.
+//!
+//! An [`Engine`] runs scripts and calls their functions. [`protos_module`] makes Rust code a module that they import.
+//!
+//! ```
+//! use protos::{Engine, Function, protos_module};
+//!
+//! #[derive(Default)]
+//! struct Dice;
+//!
+//! #[protos_module("game:dice")]
+//! impl Dice {
+//!     fn highest_roll(count: u32, sides: u32) -> u32 {
+//!         count * sides
+//!     }
+//! }
+//!
+//! let mut engine = Engine::new();
+//! engine.register_provider::<Dice>()?;
+//! engine.eval(r#"Dice: import("game:dice"); damage: (bonus) => { Dice.highestRoll(2, 6) + bonus }"#)?;
+//!
+//! let damage: Function = engine.bindings().get("damage")?;
+//! assert_eq!(engine.call::<i64>(&damage, (3,))?, 15);
+//! # protos::Result::Ok(())
+//! ```
 
 mod builtins;
 mod compile;
+mod convert;
 mod diagnostics;
+mod foreign;
 mod heap;
 mod host;
 mod library;
@@ -11,6 +37,26 @@ mod number;
 pub mod syntax;
 mod vm;
 
+pub use convert::{
+    BigNumber, ConversionError, Converted, FromScript, Function, Incoming, IntoScript, Name, Number, Object, Outgoing,
+    SlotName, ToScript, Value,
+};
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
-pub use host::run_file;
+pub use foreign::Environment;
+pub use host::{Arguments, Bindings, Builder, Engine, IntoArgs, OnError};
+pub use num_bigint::BigInt;
+pub use protos_macros::protos_module;
+#[doc(hidden)]
 pub use vm::Stress;
+
+/// The outcome of a call into the engine.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// For the code that the macros write. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory::submit;
+
+    pub use crate::foreign::{Block, Call, Constant, Export, IntoReply, Member};
+    pub use crate::vm::Raised;
+}

@@ -15,6 +15,7 @@ mod matching;
 mod numbers;
 mod object;
 pub mod print;
+pub mod process;
 mod range;
 mod string;
 

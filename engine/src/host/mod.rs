@@ -1,41 +1,127 @@
-//! What a Rust program sees.
+//! What a Rust program sees: the [`Engine`].
+//!
+//! Every operation that can allocate starts with a safepoint, before it opens a
+//! handle or converts an argument. From there until a script starts, and again
+//! from its end until the result is converted, nothing is collected.
 
-use std::path::Path;
-use std::sync::{Arc, LazyLock};
+mod bindings;
+mod builder;
+mod calls;
+mod entries;
+mod objects;
+mod output;
 
-use crate::compile::{Author, Unit};
-use crate::vm::{Limits, Note, Realm, RealmBuilder, Stress, Vm};
-use crate::{builtins, library, modules};
+use std::fmt;
+use std::time::Duration;
 
-static REALM: LazyLock<Realm> = LazyLock::new(|| {
-    let mut realm = RealmBuilder::new();
-    builtins::install(&mut realm);
-    library::install(&mut realm);
-    modules::install(&mut realm);
-    realm.finish(builtins::map::ADD_ENTRY)
-});
+pub use self::bindings::Bindings;
+pub use self::builder::{Builder, OnError};
+pub use self::calls::{Arguments, IntoArgs};
+use self::entries::Status;
+use crate::Result;
+use crate::convert::{self, FromScript, Incoming, IntoScript, Value};
+use crate::diagnostics::{Error, ErrorKind};
+use crate::foreign::{self, Environment};
+use crate::heap::{self, Root};
+use crate::vm::Vm;
 
-/// Runs a file.
-pub fn run_file(path: &Path, stress: Option<Stress>) -> Result<(), String> {
-    let mut vm = Vm::new(&REALM, Limits { memory: 2 << 30, call_depth: 200_000 });
-    vm.stress = stress;
-    let source = modules::read_source(path, path).map_err(|error| error.to_string())?;
-    let unit = Unit::new(source, Author::User)
-        .map_err(|errors| errors.source.render("Syntax error", &errors.diagnostics[0]))?;
-    let module = modules::entry_module(&mut vm, path, Arc::new(unit));
-    let body = vm.module_body(module);
-    vm.call(body, 0).map(drop).map_err(|raised| {
-        let escape = vm.take_escape(raised);
-        let message = match escape.cause {
-            Ok(error) => Note::of(error).map_or_else(
-                || builtins::display::brief(&vm, error),
-                |note| crate::diagnostics::message(vm.realm, &note.problem),
-            ),
-            Err(limit) => format!("{limit:?}"),
-        };
-        let place = escape.trace.inner.first();
-        place.map_or(message.clone(), |at| {
-            at.unit.source.render("Runtime error", &crate::syntax::Diagnostic::new(at.span, message))
-        })
-    })
+/// One heap, and the scripts that run in it.
+///
+/// An engine has no authority but what its host gives it, and shares nothing that can change with other engines.
+/// It can move between threads.
+pub struct Engine {
+    vm: Box<Vm>,
+    status: Status,
+    on_error: OnError,
+    /// Whether an entry has been given `process`.
+    has_started: bool,
+    /// The context of the last evaluation that completed.
+    bindings: Option<Root>,
+}
+
+impl Engine {
+    /// An engine with every option at its default.
+    pub fn new() -> Engine {
+        Builder::default().assemble()
+    }
+
+    /// Starts choosing an engine's options.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// Lets scripts import the modules of `P`, whose session is made with `Default` on the first import.
+    ///
+    /// # Errors
+    /// If `P` has no [`protos_module`](crate::protos_module) block, if its modules do not share one scheme, if that
+    /// is malformed, reserved or taken, or if a module has two members of one name. Nothing is registered then.
+    pub fn register_provider<P: Default + Send + 'static>(&mut self) -> Result<()> {
+        self.register_provider_with(|_| P::default())
+    }
+
+    /// As [`Engine::register_provider`], but `factory` makes the session.
+    ///
+    /// If it panics, the import signals a `ForeignError`, and the next one tries again.
+    pub fn register_provider_with<P: Send + 'static>(
+        &mut self,
+        factory: impl FnMut(&Environment) -> P + Send + 'static,
+    ) -> Result<()> {
+        foreign::register(&mut self.vm, factory).map_err(|reason| Error::new(ErrorKind::Usage, reason))
+    }
+
+    /// The session of provider `P`, if a script has imported one of its modules.
+    pub fn session<P: 'static>(&mut self) -> Option<&mut P> {
+        foreign::session(&mut self.vm)
+    }
+
+    /// Reads a handle as a `T`.
+    pub fn convert<'a, T: FromScript<'a>>(&'a mut self, value: impl AsRef<Value>) -> Result<T> {
+        self.vm.safepoint();
+        let value = self.open(value, "the value")?;
+        self.receive(value, "the value")
+    }
+
+    /// Converts `value` once, for a handle that can be passed any number of times.
+    pub fn new_value(&mut self, value: impl IntoScript) -> Result<Value> {
+        self.vm.safepoint();
+        let value = convert::to_heap(&mut self.vm, value).map_err(|error| error.report("the value"))?;
+        Ok(Value::new(&mut self.vm, value))
+    }
+
+    /// The bytes that the heap and the script's stack take, counting garbage that has not been found yet.
+    pub fn memory_used(&self) -> usize {
+        self.vm.heap.used()
+    }
+
+    /// Collects garbage for up to `duration`, so that less is left to do while scripts run.
+    /// Answers whether a whole collection was completed.
+    pub fn collect_for(&mut self, duration: Duration) -> bool {
+        self.vm.collect_for(duration)
+    }
+
+    /// The value behind a handle. `subject` names it in an error.
+    #[inline(always)]
+    fn open(&self, handle: impl AsRef<Value>, subject: &str) -> Result<heap::Value> {
+        handle.as_ref().open(&self.vm).map_err(|error| error.report(subject))
+    }
+
+    /// Converts one of this engine's values for the host.
+    #[inline(always)]
+    fn receive<'a, T: FromScript<'a>>(&'a mut self, value: heap::Value, subject: impl fmt::Display) -> Result<T> {
+        // SAFETY: the engine is borrowed for all of `'a`, so nothing can make it collect.
+        T::from_script(unsafe { Incoming::new(&mut self.vm, value) }).map_err(|error| error.report(subject))
+    }
+}
+
+impl Default for Engine {
+    fn default() -> Engine {
+        Engine::new()
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Engine");
+        fields.field("status", &self.status).field("memory_used", &self.memory_used()).finish_non_exhaustive()
+    }
 }

@@ -15,6 +15,7 @@ use self::files::Root;
 pub use self::files::{FileError, read_source};
 use crate::builtins::arguments;
 use crate::compile::{Author, Unit};
+use crate::foreign;
 use crate::heap::{Marker, Trace, Value};
 use crate::library::LIBRARIES;
 use crate::vm::{
@@ -98,8 +99,9 @@ fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let instance = match (location, specifier.split_once(':')) {
         (Some(location), _) => load_file(vm, specifier, location)?,
         (None, Some(("std", path))) => load_library(vm, specifier, path)?,
-        (None, Some((scheme, _))) => {
-            return Err(refuse(vm, specifier, format!("no provider has the scheme `{scheme}:`")));
+        (None, Some((scheme, target))) => {
+            let value = foreign::import(vm, scheme, target)?.map_err(|reason| refuse(vm, specifier, reason))?;
+            Instance { value, body: None }
         }
         (None, None) => {
             return Err(refuse(vm, specifier, "a file's path starts with `./` or `../`, and a library's with `std:`"));

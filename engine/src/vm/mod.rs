@@ -26,6 +26,7 @@ mod stack;
 mod unwind;
 
 use std::any::Any;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 
@@ -65,6 +66,8 @@ pub struct Vm {
     /// Handed from a send to the `EnterMethod` that comes next.
     method_home: Option<Gc<Object>>,
     pub realm: &'static Realm,
+    /// A number that no other machine of this process has had. Handles carry it.
+    pub id: u64,
     next_home: u64,
     pub heap: Heap,
     stack: Stack,
@@ -89,6 +92,7 @@ unsafe impl Send for Vm {}
 
 impl Vm {
     pub fn new(realm: &'static Realm, limits: Limits) -> Vm {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut heap = Heap::new(realm.names, limits.memory);
         let stack = Stack::new(&mut heap);
         Vm {
@@ -97,6 +101,7 @@ impl Vm {
             calls_left: limits.call_depth,
             method_home: None,
             realm,
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             next_home: 0,
             heap,
             stack,

@@ -15,7 +15,7 @@ impl Vm {
     }
 
     /// Binds `stored` to `receiver` if it is a Closure.
-    pub(super) fn extract(&mut self, stored: Value, receiver: Value, home: Gc<Object>) -> Value {
+    pub fn extract(&mut self, stored: Value, receiver: Value, home: Gc<Object>) -> Value {
         let Some(closure) = stored.as_closure() else { return stored };
         let bound = self.heap.bound(self.realm.shape(Standard::Object), closure, receiver, home);
         if let Some((from, to)) = stored.as_object().zip(bound.as_object()).filter(|(from, _)| !from.is_pristine()) {

@@ -1,0 +1,97 @@
+//! Why a value did not convert, and where inside it.
+
+use std::fmt;
+
+use crate::diagnostics::{Error, ErrorKind};
+use crate::heap::OutOfMemory;
+use crate::vm::{Raised, Vm};
+
+/// How many steps of a long path a message shows, from the outside in.
+const MOST_STEPS_SHOWN: usize = 12;
+
+/// Why a value does not fit a type. The engine adds which argument, result or slot it was.
+#[derive(Debug)]
+pub struct ConversionError(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    reason: String,
+    /// From the offending part outwards.
+    path: Vec<String>,
+}
+
+impl ConversionError {
+    /// An error with any wording.
+    #[cold]
+    pub fn new(reason: impl Into<String>) -> ConversionError {
+        ConversionError::of_kind(ErrorKind::Conversion, reason.into())
+    }
+
+    #[cold]
+    fn of_kind(kind: ErrorKind, reason: String) -> ConversionError {
+        ConversionError(Box::new(Details { kind, reason, path: Vec::new() }))
+    }
+
+    #[cold]
+    pub(super) fn mismatch(expected: &str, found: &str) -> ConversionError {
+        ConversionError::new(format!("expected {expected}, found {found}"))
+    }
+
+    #[cold]
+    pub(super) fn wrong_engine() -> ConversionError {
+        ConversionError::of_kind(ErrorKind::Usage, "the handle belongs to another engine".into())
+    }
+
+    #[cold]
+    pub(super) fn at(mut self, index: impl fmt::Display) -> ConversionError {
+        self.0.path.push(format!("[{index}]"));
+        self
+    }
+
+    #[cold]
+    pub(super) fn in_slot(mut self, name: &str) -> ConversionError {
+        self.0.path.push(format!(".{name}"));
+        self
+    }
+
+    #[cold]
+    pub(super) fn in_key(mut self, key: &str) -> ConversionError {
+        self.0.reason = format!("{} (in the key {key})", self.0.reason);
+        self.0.path.clear();
+        self
+    }
+
+    /// For the host. `subject` is what was being converted.
+    #[cold]
+    pub(crate) fn report(self, subject: impl fmt::Display) -> Error {
+        Error::new(self.0.kind, format!("{subject}: {self}"))
+    }
+
+    /// For a script.
+    #[cold]
+    pub(crate) fn raise(self, vm: &mut Vm, subject: impl fmt::Display) -> Raised {
+        if self.0.kind == ErrorKind::Limit { OutOfMemory.into() } else { vm.fail(format!("{subject}: {self}")) }
+    }
+}
+
+impl From<OutOfMemory> for ConversionError {
+    #[cold]
+    fn from(_: OutOfMemory) -> ConversionError {
+        ConversionError::of_kind(ErrorKind::Limit, "it does not fit in `max_memory`".into())
+    }
+}
+
+impl fmt::Display for ConversionError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { reason, path, .. } = &*self.0;
+        formatter.write_str(reason)?;
+        if path.is_empty() {
+            return Ok(());
+        }
+        let shown: String = path.iter().rev().take(MOST_STEPS_SHOWN).map(String::as_str).collect();
+        write!(formatter, " at `{shown}{}`", if path.len() > MOST_STEPS_SHOWN { "..." } else { "" })
+    }
+}
+
+impl std::error::Error for ConversionError {}

@@ -1,0 +1,114 @@
+//! An engine's options, and putting one together.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::sync::LazyLock;
+
+use super::Engine;
+use super::entries::Status;
+use super::output::Guarded;
+use crate::builtins::print::Output;
+use crate::builtins::process;
+use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
+use crate::{Result, builtins, library, modules};
+
+/// The frozen prelude, built by the first engine of the process.
+static REALM: LazyLock<Realm> = LazyLock::new(|| {
+    let mut realm = RealmBuilder::new();
+    builtins::install(&mut realm);
+    library::install(&mut realm);
+    modules::install(&mut realm);
+    realm.finish(builtins::map::ADD_ENTRY)
+});
+
+/// What happens to an engine when an Error or a limit ends one of the host's entries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnError {
+    /// Its Process ends: later entries fail, and the bindings are empty.
+    #[default]
+    Stop,
+    /// It goes on. Whatever the script changed before it failed stays changed.
+    Continue,
+}
+
+/// The options of a new [`Engine`].
+#[must_use]
+pub struct Builder {
+    limits: Limits,
+    on_error: OnError,
+    output: Option<Box<dyn Write + Send>>,
+    args: Vec<OsString>,
+    stress: Option<Stress>,
+}
+
+impl Default for Builder {
+    fn default() -> Builder {
+        Builder {
+            limits: Limits { memory: 2 << 30, call_depth: 200_000 },
+            on_error: OnError::default(),
+            output: None,
+            args: Vec::new(),
+            stress: None,
+        }
+    }
+}
+
+impl Builder {
+    /// Where `print` writes, one whole line at a time. The default is standard output.
+    ///
+    /// The writer's error, or its panic, is an `IOError` to the script. A broken pipe ends the entry.
+    pub fn output(self, writer: impl Write + Send + 'static) -> Builder {
+        Builder { output: Some(Box::new(Guarded(writer))), ..self }
+    }
+
+    /// Whether hot code may be compiled to machine code. There is only the interpreter so far, so either setting
+    /// runs that; `false` will always select it.
+    pub fn jit(self, _is_allowed: bool) -> Builder {
+        self
+    }
+
+    /// What `process.args()` answers. The default is none.
+    pub fn args(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Builder {
+        Builder { args: args.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// What a failed entry does to the engine. The default is [`OnError::Stop`].
+    pub fn on_error(self, on_error: OnError) -> Builder {
+        Builder { on_error, ..self }
+    }
+
+    /// The most bytes that scripts may keep alive. The default is 2 GiB.
+    pub fn max_memory(mut self, bytes: usize) -> Builder {
+        self.limits.memory = bytes;
+        self
+    }
+
+    /// How deeply calls may nest. The default is 200,000. Script calls never use the Rust stack.
+    pub fn max_call_depth(mut self, depth: usize) -> Builder {
+        self.limits.call_depth = depth;
+        self
+    }
+
+    /// Runs the collector at every chance, to test the engine itself.
+    #[doc(hidden)]
+    pub fn collector_stress(self, stress: Stress) -> Builder {
+        Builder { stress: Some(stress), ..self }
+    }
+
+    /// Makes the engine.
+    pub fn build(self) -> Result<Engine> {
+        Ok(self.assemble())
+    }
+
+    pub(super) fn assemble(self) -> Engine {
+        let mut vm = Box::new(Vm::new(&REALM, self.limits));
+        vm.stress = self.stress;
+        if self.output.is_some() {
+            *vm.extension() = Output(self.output);
+        }
+        if !self.args.is_empty() {
+            *vm.extension() = process::Arguments(self.args);
+        }
+        Engine { vm, status: Status::Idle, on_error: self.on_error, has_started: false, bindings: None }
+    }
+}

@@ -1,0 +1,126 @@
+//! Running scripts: evaluation, and what every entry does before and after.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Engine, OnError};
+use crate::builtins::process;
+use crate::compile::{Author, Unit};
+use crate::convert::{FromScript, Value};
+use crate::diagnostics::{Error, ErrorKind};
+use crate::syntax::Source;
+use crate::vm::{Escape, ModuleRef, Note, Outcome, Problem, Raised, Vm};
+use crate::{Result, heap, modules};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Status {
+    Idle,
+    /// The host can see this only after a panic has unwound through the interpreter, leaving its frames behind.
+    Running,
+    Stopped,
+}
+
+impl Engine {
+    /// Runs `text` in a fresh context, and answers its last value.
+    ///
+    /// Names from earlier evaluations are not in scope. Only the first that parses is given `process`.
+    pub fn eval(&mut self, text: impl AsRef<str>) -> Result<Value> {
+        self.eval_as(text)
+    }
+
+    /// As [`Engine::eval`], with the value read as a `T`.
+    pub fn eval_as<'a, T: FromScript<'a>>(&'a mut self, text: impl AsRef<str>) -> Result<T> {
+        self.eval_named("<eval>", text)
+    }
+
+    /// As [`Engine::eval_as`], for text that diagnostics call `name`.
+    pub fn eval_named<'a, T: FromScript<'a>>(&'a mut self, name: &str, text: impl AsRef<str>) -> Result<T> {
+        let value = self.run_text(name, text.as_ref())?;
+        self.receive(value, "the result")
+    }
+
+    fn run_text(&mut self, name: &str, text: &str) -> Result<heap::Value> {
+        self.prepare_entry()?;
+        let module = self.vm.new_module(parse(Source::new(name, text))?, false, None);
+        self.run_module(module)
+    }
+
+    /// Runs a file in a fresh context, and answers its last value.
+    ///
+    /// Its directory is the root of its relative imports, which cannot leave that directory. Each call reads and
+    /// runs the file again; the files that it imports run once.
+    pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<Value> {
+        let path = path.as_ref();
+        self.prepare_entry()?;
+        let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()));
+        let unit = parse(modules::read_source(path, path).map_err(unreadable)?)?;
+        let module = modules::entry_module(&mut self.vm, path, unit);
+        let value = self.run_module(module).inspect_err(|_| modules::forget_entry(&mut self.vm, path))?;
+        Ok(Value::new(&mut self.vm, value))
+    }
+
+    fn run_module(&mut self, module: ModuleRef) -> Result<heap::Value> {
+        if !std::mem::replace(&mut self.has_started, true) {
+            let process = process::new(&mut self.vm);
+            self.vm.define(module.context, "process", process);
+        }
+        let context = self.vm.heap.root(module.context.value());
+        let body = self.vm.module_body(module);
+        let value = self.enter(|vm| vm.call(body, 0))?;
+        self.bindings = Some(context);
+        Ok(value)
+    }
+
+    /// The first step of every entry.
+    #[inline(always)]
+    pub(super) fn prepare_entry(&mut self) -> Result<()> {
+        if self.status != Status::Idle {
+            return Err(self.refusal());
+        }
+        self.vm.safepoint();
+        Ok(())
+    }
+
+    #[cold]
+    fn refusal(&self) -> Error {
+        let message = match self.status {
+            Status::Stopped => {
+                "an earlier error stopped this engine; to go on after errors, build it with \
+                 `.on_error(OnError::Continue)`"
+            }
+            _ => "a panic interrupted this engine while it was running a script",
+        };
+        Error::new(ErrorKind::Stopped, message)
+    }
+
+    /// Runs a script, after [`Engine::prepare_entry`]. The answer is good until the next safepoint.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, run: impl FnOnce(&mut Vm) -> Outcome) -> Result<heap::Value> {
+        self.status = Status::Running;
+        let outcome = run(&mut self.vm);
+        self.status = Status::Idle;
+        outcome.map_err(|raised| self.escaped(raised))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn escaped(&mut self, raised: Raised) -> Error {
+        let escape = self.vm.take_escape(raised);
+        if self.on_error == OnError::Stop && !found_no_method(&escape) {
+            self.status = Status::Stopped;
+            self.bindings = None;
+        }
+        Error::from_escape(&mut self.vm, escape)
+    }
+}
+
+/// Whether the host sent a selector that the receiver lacks, so that no script ran at all.
+fn found_no_method(escape: &Escape) -> bool {
+    let note = escape.cause.ok().and_then(Note::of);
+    escape.trace.inner.is_empty()
+        && note.is_some_and(|note| matches!(note.problem, Problem::NoSlot { .. } | Problem::NotAMethod { .. }))
+}
+
+fn parse(source: Source) -> Result<Arc<Unit>> {
+    Unit::new(source, Author::User).map(Arc::new).map_err(|errors| Error::from_syntax(*errors))
+}

@@ -1,0 +1,3 @@
+//! The engine as a host sees it.
+
+mod first_program;

@@ -1,0 +1,17 @@
+//! The `math:` modules, written against the engine's public API alone.
+//!
+//! ```
+//! let mut engine = protos::Engine::new();
+//! engine.register_provider::<protos_std_math::StdMath>()?;
+//! let tile: i64 = engine.eval_as(r#"import("math:scalar").floor(70.5 / 16)"#)?;
+//! assert_eq!(tile, 4);
+//! # protos::Result::Ok(())
+//! ```
+
+mod division;
+mod rounding;
+mod scalar;
+
+/// The provider of `math:scalar`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StdMath;
