@@ -74,8 +74,11 @@ impl<T> Gc<T> {
     /// `address` must be that of a live cell that starts with a `T`.
     #[inline(always)]
     pub unsafe fn from_address(address: usize) -> Gc<T> {
-        // SAFETY: no cell is at address zero.
-        Gc(unsafe { NonNull::new_unchecked(std::ptr::with_exposed_provenance_mut(address)) })
+        // SAFETY: no cell is at address zero. Saying so spares every `Option<Gc>` a test.
+        unsafe {
+            std::hint::assert_unchecked(address != 0);
+            Gc(NonNull::new_unchecked(std::ptr::with_exposed_provenance_mut(address)))
+        }
     }
 
     #[inline(always)]

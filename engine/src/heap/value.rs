@@ -354,7 +354,11 @@ impl Slot {
         let place = self.0.get();
         // SAFETY: no reference into a slot is ever handed out, and slots that threads share are never written.
         // The volatile read keeps the two loads apart: one 16-byte load after two 8-byte stores stalls the processor.
-        unsafe { Value { head: (&raw const (*place).head).read_volatile(), bits: (*place).bits } }
+        unsafe {
+            let head = (&raw const (*place).head).cast::<u64>().read_volatile();
+            std::hint::assert_unchecked(head != 0);
+            Value::from_words(head, (*place).bits)
+        }
     }
 
     /// The second word alone, for whoever knows the tag.

@@ -211,15 +211,12 @@ impl Vm {
         if call.count < function.ready_count.get() || !call.labels.is_empty() {
             self.bind_arguments(&mut call, code)?;
         }
-        if self.calls_left == 0 {
-            return Err(self.exceed(Limit::CallDepth(self.limits.call_depth)));
-        }
         self.calls_left -= 1;
         self.stack.set(base - 1, call.link.0);
         self.set_base(base);
         self.method_home = home;
         let entry = if home.is_some() { function.method_entry.get() } else { function.plain_entry.get() };
-        Ok(self.tick(entry))
+        Ok(if self.calls_left < 0 { self.poll_entry(entry) } else { self.tick(entry) })
     }
 
     /// Fills every parameter: by name, with `null`, with the rest, or absent for its default to run.

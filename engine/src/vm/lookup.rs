@@ -57,6 +57,12 @@ impl Entry {
     }
 }
 
+/// Whether an entry's guard passes, in one comparison.
+#[inline(always)]
+pub(super) fn is_shape(guard: &Cell<Option<ShapeRef>>, shape: ShapeRef) -> bool {
+    guard.get().map_or(0, Gc::address) == shape.address()
+}
+
 impl Trace for Entry {
     fn trace(&self, marker: &mut Marker) {
         marker.optional(self.shape.get());

@@ -62,7 +62,8 @@ pub struct Vm {
     regs: Regs,
     /// The address past the stack's last slot.
     stack_end: usize,
-    calls_left: usize,
+    /// Below zero only between pushing a frame and the poll that refuses it.
+    calls_left: isize,
     /// Handed from a send to the `EnterMethod` that comes next.
     method_home: Option<Gc<Object>>,
     pub realm: &'static Realm,
@@ -98,7 +99,7 @@ impl Vm {
         Vm {
             regs: stack.regs(0),
             stack_end: stack.end(),
-            calls_left: limits.call_depth,
+            calls_left: limits.call_depth.try_into().unwrap_or(isize::MAX),
             method_home: None,
             realm,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),

@@ -61,6 +61,21 @@ impl Vm {
         if self.heap.ticks < 0 { self.poll(pc) } else { pc }
     }
 
+    /// Polls before a frame that was just pushed starts. If the frame is one too many, its caller fails.
+    #[cold]
+    pub(super) fn poll_entry(&mut self, entry: Pc) -> Pc {
+        let frame = self.frame(self.base(), entry).expect("a frame was pushed");
+        let fits = match self.calls_left {
+            0.. => self.reserve_stack(frame.base + frame.code.proto.frame_size),
+            _ => Err(self.exceed(Limit::CallDepth(self.limits.call_depth))),
+        };
+        if fits.is_err() {
+            self.calls_left += 1;
+            return self.throw(self.caller(frame));
+        }
+        self.tick(entry)
+    }
+
     #[cold]
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
         self.heap.ticks = TICKS_PER_POLL;

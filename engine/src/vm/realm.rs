@@ -105,9 +105,12 @@ pub(super) struct Methods {
     pub add_entry: Gc<Closure>,
 }
 
+/// Rounded up, so that indexing by a tag needs no check.
+const PRIMITIVE_TAGS: usize = (Tag::Object as usize).next_power_of_two();
+
 pub struct Realm {
     /// For a value that is not an object, the shape that an empty child of its prototype has.
-    primitive_shapes: [ShapeRef; Tag::Object as usize],
+    primitive_shapes: [ShapeRef; PRIMITIVE_TAGS],
     objects: [Gc<Object>; Standard::COUNT],
     child_shapes: [ShapeRef; Standard::COUNT],
     pub(super) frozen_array_shape: ShapeRef,
@@ -161,7 +164,7 @@ impl Realm {
     pub fn shape_of(&self, value: Value) -> ShapeRef {
         match value.as_object() {
             Some(object) => object.shape(),
-            None => self.primitive_shapes[value.tag() as usize],
+            None => self.primitive_shapes[value.tag() as usize % PRIMITIVE_TAGS],
         }
     }
 
@@ -264,7 +267,7 @@ impl RealmBuilder {
             let slot = objects[Standard::Object as usize].slot(name);
             slot.and_then(|slot| slot.get().as_closure()).expect("`Object` has its standard methods")
         };
-        let mut primitive_shapes = [child_shapes[Standard::Object as usize]; Tag::Object as usize];
+        let mut primitive_shapes = [child_shapes[Standard::Object as usize]; PRIMITIVE_TAGS];
         for (tag, prototype) in [
             (Tag::Int, Standard::SmallInteger),
             (Tag::BigInteger, Standard::BigInteger),

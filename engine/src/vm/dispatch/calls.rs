@@ -3,11 +3,11 @@
 use super::fields::entry_slot;
 use super::instr::{Operand, Pc, Regs};
 use super::operands::{Argument, Passing, Source};
-use super::{answer, go, miss, tick};
+use super::{answer, go, miss};
 use crate::heap::{Closure, Gc, Object, Slot, Tag, Value};
 use crate::vm::function::{FunctionRef, function_of};
 use crate::vm::invoke::Call;
-use crate::vm::lookup::Entry;
+use crate::vm::lookup::{Entry, is_shape};
 use crate::vm::stack::Link;
 use crate::vm::unwind::owns_home;
 use crate::vm::{Args, Raised, Standard, Vm};
@@ -42,52 +42,68 @@ impl Activation {
         Some(Activation { closure, function, this, home: Some(entry.holder) })
     }
 
-    /// Whether this is a script that can start at once, in the frame `callee`.
+    /// Fills the window, but for the Closure's own slot, which may still hold the receiver.
     #[inline(always)]
-    fn is_ready(self, vm: &Vm, callee: Regs, count: usize) -> bool {
-        count >= self.function.ready_count.get()
-            && callee.address() + self.function.frame_bytes.get() <= vm.stack_end
-            && vm.calls_left > 0
+    fn prepare(self, vm: &mut Vm, callee: Regs, link: Link) {
+        callee.nth(0).set_unbarriered(self.this);
+        callee.window().nth(1).set_unbarriered(link.0);
+        if let Some(home) = self.home {
+            vm.method_home = home;
+        }
     }
 
+    /// Pushes the frame of a script that was prepared, and answers where it starts. It may not fit: see [`can_start`].
     #[inline(always)]
-    fn fill_window(self, callee: Regs, link: Link) {
-        let window = callee.window();
-        window.nth(0).set_unbarriered(self.closure.value());
-        window.nth(1).set_unbarriered(link.0);
-        window.nth(2).set_unbarriered(self.this);
-    }
-
-    /// Answers where a script that is ready starts.
-    #[inline(always)]
-    fn push_frame(self, vm: &mut Vm, callee: Regs, link: Link) -> Pc {
-        self.fill_window(callee, link);
+    fn push_frame(self, vm: &mut Vm, callee: Regs) -> Pc {
+        callee.window().nth(0).set_unbarriered(self.closure.value());
         vm.calls_left -= 1;
-        let Some(home) = self.home else { return self.function.plain_entry.get() };
-        vm.method_home = home;
-        self.function.method_entry.get()
+        if self.home.is_some() { self.function.method_entry.get() } else { self.function.plain_entry.get() }
+    }
+
+    /// Whether the frame that was just pushed may run without a poll.
+    #[inline(always)]
+    fn can_start(self, vm: &mut Vm, callee: Regs) -> bool {
+        if vm.calls_left < 0 || callee.address() + self.function.frame_bytes.get() > vm.stack_end {
+            std::hint::cold_path();
+            return false;
+        }
+        vm.heap.ticks -= 1;
+        vm.heap.ticks >= 0
+    }
+
+    #[inline(always)]
+    fn start(self, vm: &mut Vm, callee: Regs) -> Pc {
+        let entry = self.push_frame(vm, callee);
+        if self.can_start(vm, callee) { go(entry, callee, vm) } else { poll_entry(entry, callee, vm) }
     }
 }
 
+#[cold]
+#[inline(never)]
+fn poll_entry(entry: Pc, callee: Regs, vm: &mut Vm) -> Pc {
+    vm.regs = callee;
+    vm.poll_entry(entry)
+}
+
+/// Writes to the window before it is sure to succeed. That is harmless, since none of it holds an operand.
 #[inline(always)]
 fn activate<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, activation: Activation) -> Pc {
-    let (count, packed) = (P::count(pc), P::dst_and_window(pc));
-    let (callee, link) = (regs.callee(packed), Link::packed(packed, pc.next()));
-    if activation.is_ready(vm, callee, count) {
-        P::place(pc, regs, callee);
-        let entry = activation.push_frame(vm, callee, link);
-        return tick(entry, callee, vm);
+    let callee = regs.callee(P::dst_and_window(pc));
+    activation.prepare(vm, callee, Link::packed(P::dst_and_window(pc), pc.next()));
+    P::place(pc, regs, callee);
+    if P::count(pc) < activation.function.ready_count.get() {
+        return run_native(pc, regs, vm, callee, activation.closure, P::count(pc));
     }
-    if activation.function.arity.allows(count) {
-        P::place(pc, regs, callee);
-        activation.fill_window(callee, link);
-        return run_native(activation.function, regs, vm, callee, count);
-    }
-    miss(pc, regs, vm)
+    activation.start(vm, callee)
 }
 
 #[inline(never)]
-fn run_native(function: FunctionRef, regs: Regs, vm: &mut Vm, callee: Regs, count: usize) -> Pc {
+fn run_native(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure: Gc<Closure>, count: usize) -> Pc {
+    let function = function_of(closure);
+    if !function.arity.allows(count) {
+        return miss(pc, regs, vm);
+    }
+    callee.window().nth(0).set_unbarriered(closure.value());
     vm.regs = regs;
     // SAFETY: the window is inside the caller's frame, and this is a native's call.
     match (function.run)(vm, unsafe { Args::new(callee.window().as_ptr(), count) }) {
@@ -109,10 +125,11 @@ fn native_raised(raised: Raised, vm: &mut Vm, callee: Regs) -> Pc {
 pub fn call_from_host(vm: &mut Vm, callee: Value, link: Link, count: usize) -> Option<Pc> {
     let frame = vm.regs.callee(link.dst_and_window());
     let activation = Activation::bound(callee).or_else(|| Activation::plain(callee))?;
-    activation.is_ready(vm, frame, count).then(|| {
-        let entry = activation.push_frame(vm, frame, link);
+    (count >= activation.function.ready_count.get()).then(|| {
+        activation.prepare(vm, frame, link);
+        let entry = activation.push_frame(vm, frame);
         vm.regs = frame;
-        vm.tick(entry)
+        if activation.can_start(vm, frame) { entry } else { poll_entry(entry, frame, vm) }
     })
 }
 
@@ -159,10 +176,10 @@ pub(super) fn call_prototype<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc 
     let Some(child) = vm.heap.try_object(shape, shape.expected_slots()) else { return miss(pc, regs, vm) };
     let (count, callee) = (P::count(pc), regs.callee(pc.ab()));
     match Activation::method(&entry, child) {
-        Some(init) if init.is_ready(vm, callee, count) => {
+        Some(init) if count >= init.function.ready_count.get() => {
+            init.prepare(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
             P::place(pc, regs, callee);
-            let entry = init.push_frame(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
-            tick(entry, callee, vm)
+            init.start(vm, callee)
         }
         Some(init) if count == 0 && init.closure == vm.realm.methods.init => answer(pc, regs, vm, child),
         _ => miss(pc, regs, vm),
@@ -173,7 +190,7 @@ pub(super) fn call_prototype<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc 
 #[inline(never)]
 pub(super) fn send<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let (receiver, entry) = (regs.get(pc.d()), pc.entry());
-    if entry.method_shape.get() != Some(vm.realm.shape_of(receiver)) {
+    if !is_shape(&entry.method_shape, vm.realm.shape_of(receiver)) {
         return send_to_any::<P>(pc, regs, vm);
     }
     // SAFETY: only an entry with a method has a `method_shape`.

@@ -6,7 +6,7 @@ use super::operands::Constant;
 use super::{Handler, calls, fields, miss, variables};
 use crate::heap::{Buffer, Gc, Heap, Raw, ShapeRef, Slot, Value};
 use crate::vm::Vm;
-use crate::vm::lookup::{Entry, EntryRef};
+use crate::vm::lookup::{Entry, EntryRef, is_shape};
 
 /// A site's table of entries is searched this far from a shape's own place.
 const PROBES: usize = 4;
@@ -126,11 +126,11 @@ impl Pc {
     #[inline(always)]
     pub(super) fn entry_for(self, shape: ShapeRef) -> Option<EntryRef> {
         let first = self.entry();
-        if first.shape.get() == Some(shape) {
+        if is_shape(&first.shape, shape) {
             return Some(first);
         }
         let ways = first.ways?;
-        (0..PROBES).map(|probe| way(ways, shape, probe).1).find(|entry| entry.shape.get() == Some(shape))
+        (0..PROBES).map(|probe| way(ways, shape, probe).1).find(|entry| is_shape(&entry.shape, shape))
     }
 
     /// Adds `entry` to a site whose cache is made of entries.
