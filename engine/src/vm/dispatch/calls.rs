@@ -72,9 +72,12 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn start(self, vm: &mut Vm, callee: Regs) -> Pc {
+    fn start<P: Passing>(self, pc: Pc, vm: &mut Vm, callee: Regs) -> Pc {
         let entry = self.push_frame(vm, callee);
-        if self.can_start(vm, callee) { go(entry, callee, vm) } else { poll_entry(entry, callee, vm) }
+        if !self.can_start(vm, callee) {
+            return poll_entry(entry, callee, vm);
+        }
+        go(if P::PREDICTS { pc.predict(entry) } else { entry }, callee, vm)
     }
 }
 
@@ -94,7 +97,7 @@ fn activate<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, activation: Activation)
     if P::count(pc) < activation.function.ready_count.get() {
         return run_native(pc, regs, vm, callee, activation.closure, P::count(pc));
     }
-    activation.start(vm, callee)
+    activation.start::<P>(pc, vm, callee)
 }
 
 #[inline(never)]
@@ -179,7 +182,7 @@ pub(super) fn call_prototype<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc 
         Some(init) if count >= init.function.ready_count.get() => {
             init.prepare(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
             P::place(pc, regs, callee);
-            init.start(vm, callee)
+            init.start::<P>(pc, vm, callee)
         }
         Some(init) if count == 0 && init.closure == vm.realm.methods.init => answer(pc, regs, vm, child),
         _ => miss(pc, regs, vm),

@@ -171,6 +171,21 @@ impl Pc {
         self.instr().x.get()
     }
 
+    /// Answers `entry`, but from the top of `x` when the site went there last time too.
+    ///
+    /// Every operand is found through the program counter, so the chain of loads from one call's to the next bounds
+    /// the speed of calls. This makes it one load long, and leaves the rest to a branch that the processor predicts.
+    #[inline(always)]
+    pub(super) fn predict(self, entry: Pc) -> Pc {
+        if self.x() >> 16 != entry.address() as u64 {
+            std::hint::cold_path();
+            self.instr().x.set((entry.address() as u64) << 16 | self.x() & 0xffff);
+            return entry;
+        }
+        // SAFETY: it equals `entry`. The read is volatile so that the compiler cannot use `entry` instead.
+        unsafe { Pc::from_address((self.instr().x.as_ptr().read_volatile() >> 16) as usize) }
+    }
+
     /// The value whose tag is in `c` and whose bits are in `x`.
     #[inline(always)]
     pub(super) fn constant(self) -> Value {

@@ -4,6 +4,8 @@ use super::instr::{Operand, Pc, Regs};
 use crate::heap::{Gc, Str, Value};
 
 pub(super) trait Source {
+    const USES_X: bool = true;
+
     fn get(pc: Pc, regs: Regs) -> Value;
 
     /// The operand, if arithmetic with a Float can take it as it is.
@@ -35,6 +37,8 @@ impl Source for Receiver {
 }
 
 impl Source for Argument {
+    const USES_X: bool = false;
+
     #[inline(always)]
     fn get(pc: Pc, regs: Regs) -> Value {
         regs.get(pc.c())
@@ -83,6 +87,9 @@ impl Source for Null {
 }
 
 pub(super) trait Passing {
+    /// Whether the top of `x` is free for [`Pc::predict`].
+    const PREDICTS: bool = true;
+
     fn count(pc: Pc) -> usize;
 
     /// Copies the arguments that are not in the callee's frame yet.
@@ -114,6 +121,8 @@ impl Passing for Nothing {
 }
 
 impl<S: Source> Passing for One<S> {
+    const PREDICTS: bool = !S::USES_X;
+
     #[inline(always)]
     fn count(_: Pc) -> usize {
         1
@@ -128,7 +137,7 @@ impl<S: Source> Passing for One<S> {
 impl Passing for Several {
     #[inline(always)]
     fn count(pc: Pc) -> usize {
-        pc.x() as usize
+        usize::from(pc.x() as u16)
     }
 
     #[inline(always)]
@@ -151,6 +160,8 @@ impl Passing for IndexAndValue {
 }
 
 impl<S: Source> Passing for ToBranch<S> {
+    const PREDICTS: bool = !S::USES_X;
+
     #[inline(always)]
     fn count(_: Pc) -> usize {
         1
