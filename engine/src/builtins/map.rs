@@ -69,7 +69,7 @@ fn this<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome<Gc<MapO
 #[inline(always)]
 pub fn try_find(vm: &mut Vm, map: Gc<MapObject>, key: Value) -> Option<Option<usize>> {
     let is_plain = key.as_object().is_none() || map.is_by_identity() || is_plain_object_key(vm, map, key);
-    is_plain.then(|| map.find(key))
+    if is_plain { Some(map.find(key)) } else { None }
 }
 
 #[inline(never)]

@@ -16,7 +16,7 @@
 use std::ops::Range;
 
 use super::scopes::ScopeId;
-use crate::syntax::ast::{ExprId, Run, Span, Symbol};
+use crate::syntax::ast::{ExprId, Param, Run, Span, Symbol};
 
 /// A register of the current frame.
 pub type Reg = u16;
@@ -502,6 +502,7 @@ pub struct Proto {
     pub ops: Vec<Op>,
     /// For each instruction, what an error there underlines.
     pub spans: Vec<Span>,
+    pub params: Box<[Param]>,
     pub frame_size: usize,
     /// Where a send starts. A plain call starts at zero.
     pub method_entry: Label,
@@ -512,4 +513,11 @@ pub struct Proto {
     pub fallbacks: hashbrown::HashMap<ExprId, Fallback>,
     /// The arena of labels and of composition's declared names.
     pub name_lists: Vec<Symbol>,
+}
+
+impl Proto {
+    #[inline]
+    pub fn has_rest(&self) -> bool {
+        self.params.last().is_some_and(|param| param.is_rest)
+    }
 }

@@ -4,6 +4,8 @@
 //! it does for an Array. A removed entry leaves an absent key behind, until
 //! the buffer is full or mostly holes. A position is an offset in that buffer.
 //!
+//! A small Map has no index, and is searched from its start.
+//!
 //! An entry's recorded hash is its key's standard hash, unless a script's own
 //! `hash` supplied it; only those are stored.
 
@@ -15,10 +17,11 @@ use hashbrown::{HashMap, HashTable};
 
 use super::cell::Kind;
 use super::names::spread;
-use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Tag, Value};
+use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, Value};
 use crate::number::Number;
 
 const LEAST_ENTRIES: usize = 4;
+const MOST_ENTRIES_WITHOUT_INDEX: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Bucket {
@@ -26,11 +29,19 @@ struct Bucket {
     scattered: u32,
 }
 
+impl Bucket {
+    #[inline(always)]
+    fn hash(&self) -> u64 {
+        spread(self.scattered)
+    }
+}
+
 #[repr(C)]
 pub struct MapObject {
     pub object: Object,
     entries: Cell<Gc<Buffer>>,
     index: RefCell<HashTable<Bucket>>,
+    len: Cell<u32>,
     /// Every entry before this position is a hole.
     first: Cell<u32>,
     /// How many searches are running a key's `hash` or `==`. The entries may not change meanwhile.
@@ -47,7 +58,7 @@ impl Gc<MapObject> {
 
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.index.borrow().len()
+        self.len.get() as usize
     }
 
     #[inline(always)]
@@ -67,10 +78,18 @@ impl Gc<MapObject> {
         self.first.get() as usize
     }
 
+    fn positions(self) -> impl Iterator<Item = usize> {
+        (self.first_position()..self.entries().len()).step_by(2).filter(move |&at| !self.key_at(at).is_absent())
+    }
+
     /// The keys and values in order. The Map must not change meanwhile.
     pub fn iter(self) -> impl Iterator<Item = (Value, Value)> {
-        let positions = (self.first_position()..self.entries().len()).step_by(2);
-        positions.map(move |at| (self.key_at(at), self.value_at(at))).filter(|(key, _)| !key.is_absent())
+        self.positions().map(move |at| (self.key_at(at), self.value_at(at)))
+    }
+
+    #[inline(always)]
+    fn is_indexed(self) -> bool {
+        self.entries().capacity() > 2 * MOST_ENTRIES_WITHOUT_INDEX
     }
 
     #[inline(always)]
@@ -98,50 +117,97 @@ impl Gc<MapObject> {
     }
 
     #[inline(always)]
-    fn find_by(self, hash: i64, is_match: impl Fn(Value) -> bool) -> Option<usize> {
-        let (scattered, entries) = (self.scatter(hash), self.entries());
-        let matches = |bucket: &Bucket| entries.get(bucket.position as usize).is_some_and(&is_match);
-        self.index.borrow().find(spread(scattered), matches).map(|bucket| bucket.position as usize)
+    fn find_by(self, hash: i64, key: Value, is_match: impl Fn(Value, Value) -> bool + Copy) -> Option<usize> {
+        let entries = self.entries();
+        if !self.is_indexed() {
+            return entries.places().chunks_exact(2).position(|entry| is_match(key, entry[0].get())).map(|at| 2 * at);
+        }
+        let scattered = self.scatter(hash);
+        // SAFETY: the index is borrowed mutably only by methods of this file, and none of those is running.
+        let index = unsafe { self.index.try_borrow_unguarded() }.ok()?;
+        let bucket = index.find(
+            spread(scattered),
+            #[inline(always)]
+            move |bucket| entries.get(bucket.position as usize).is_some_and(|stored| is_match(key, stored)),
+        );
+        bucket.map(|bucket| bucket.position as usize)
     }
 
     /// The position of `key`, whose `hash` and `==` must be the standard ones unless this is an IdentityMap.
     #[inline(always)]
     pub fn find(self, key: Value) -> Option<usize> {
-        let by_identity = self.is_by_identity();
-        if let Some(text) = key.as_str() {
-            let hash = text.hash();
-            let is_same = |other: Gc<super::Str>| other == text || other.hash() == hash && other.equals(text);
-            self.find_by(hash.into(), |stored| stored.as_str().is_some_and(is_same))
-        } else if let Some(int) = key.as_int() {
-            let is_equal = |stored: Value| !by_identity && key.standard_equals(stored);
-            self.find_by(int, |stored| stored.as_int().map_or_else(|| is_equal(stored), |other| other == int))
-        } else {
-            self.find_other(key, by_identity)
+        match key.tag() {
+            Tag::Str => self.find_string(key),
+            Tag::Int => self.find_int(key),
+            _ => self.find_other(key),
         }
     }
 
     #[inline(never)]
-    fn find_other(self, key: Value, by_identity: bool) -> Option<usize> {
-        let is_match = if by_identity { Value::is_identical } else { Value::standard_equals };
-        self.find_by(key.standard_hash(), |stored| is_match(key, stored))
+    fn find_string(self, key: Value) -> Option<usize> {
+        #[inline(always)]
+        fn is_match(key: Value, stored: Value) -> bool {
+            let have_same_text = |(key, stored): (Gc<Str>, Gc<Str>)| key.hash() == stored.hash() && key.equals(stored);
+            key.same_words(stored) || key.as_str().zip(stored.as_str()).is_some_and(have_same_text)
+        }
+        self.find_by(key.as_str()?.hash().into(), key, is_match)
+    }
+
+    #[inline(never)]
+    fn find_int(self, key: Value) -> Option<usize> {
+        // No other exact family can equal a small Integer.
+        let may_equal =
+            move |stored: Value| matches!(stored.tag(), Tag::Float | Tag::Complex) && !self.is_by_identity();
+        self.find_by(
+            key.as_int()?,
+            key,
+            #[inline(always)]
+            move |key, stored| key.same_words(stored) || may_equal(stored) && key.standard_equals(stored),
+        )
+    }
+
+    #[inline(never)]
+    fn find_other(self, key: Value) -> Option<usize> {
+        match key.is_number() {
+            true if self.is_by_identity() => self.find_by(key.standard_hash(), key, Value::is_identical),
+            true => self.find_by(key.standard_hash(), key, Value::standard_equals),
+            false => self.find_by(key.standard_hash(), key, Value::same_words),
+        }
     }
 
     /// The positions of the entries whose recorded hash is the Integer `hash`, in order.
     pub fn positions_with_hash(self, hash: &Number) -> Vec<usize> {
+        let has_hash = |&at: &usize| self.recorded_hash(at).equals(hash);
+        if !self.is_indexed() {
+            return self.positions().filter(has_hash).collect();
+        }
         let index = self.index.borrow();
         let buckets = index.iter_hash(spread(self.scatter(hash.hash())));
-        let mut positions: Vec<usize> =
-            buckets.map(|bucket| bucket.position as usize).filter(|&at| self.recorded_hash(at).equals(hash)).collect();
+        let mut positions: Vec<usize> = buckets.map(|bucket| bucket.position as usize).filter(has_hash).collect();
         positions.sort_unstable();
         positions
     }
 
+    #[inline(always)]
     fn custom_hash(self, position: usize) -> Option<Number> {
         self.custom_hashes.borrow().as_ref()?.get(&(position as u32)).cloned()
     }
 
     fn recorded_hash(self, position: usize) -> Number {
         self.custom_hash(position).unwrap_or_else(|| Number::Int(self.key_at(position).standard_hash()))
+    }
+
+    /// What the index has, or needs, for the entry at `position`.
+    #[inline(always)]
+    fn bucket(self, position: usize) -> Bucket {
+        let hash = self.custom_hash(position).map_or_else(|| self.key_at(position).standard_hash(), |hash| hash.hash());
+        Bucket { position: position as u32, scattered: self.scatter(hash) }
+    }
+
+    #[inline(always)]
+    fn add_to_index(self, position: usize) {
+        let bucket = self.bucket(position);
+        self.index.borrow_mut().insert_unique(bucket.hash(), bucket, Bucket::hash);
     }
 
     /// The entries, with no walkers. Positions stay as they are.
@@ -173,28 +239,32 @@ impl Gc<MapObject> {
             self.rebuild(heap, (2 * self.len()).max(LEAST_ENTRIES))?;
         }
         let entries = self.unshared(heap)?;
-        let position = entries.len() as u32;
-        let scattered = self.scatter(custom_hash.as_ref().map_or_else(|| key.standard_hash(), Number::hash));
+        let position = entries.len();
         if let Some(hash) = custom_hash {
             heap.account(2 * size_of::<Number>() + hash.heap_bytes());
-            self.custom_hashes.borrow_mut().get_or_insert_default().insert(position, hash);
+            self.custom_hashes.borrow_mut().get_or_insert_default().insert(position as u32, hash);
         }
         entries.try_push(key);
         entries.try_push(value);
-        let bucket = Bucket { position, scattered };
-        self.index.borrow_mut().insert_unique(spread(scattered), bucket, |bucket| spread(bucket.scattered));
+        self.len.set(self.len.get() + 1);
+        if self.is_indexed() {
+            self.add_to_index(position);
+        }
         Ok(())
     }
 
     /// Removes the entry at `position` and answers its value. Other positions may change.
+    #[inline]
     pub fn remove_at(self, heap: &mut Heap, position: usize) -> Result<Value, OutOfMemory> {
         let entries = self.unshared(heap)?;
-        let custom = self.custom_hashes.borrow_mut().as_mut().and_then(|hashes| hashes.remove(&(position as u32)));
-        let hash = custom.map_or_else(|| self.key_at(position).standard_hash(), |hash| hash.hash());
-        let is_it = |bucket: &Bucket| bucket.position as usize == position;
-        if let Ok(entry) = self.index.borrow_mut().find_entry(spread(self.scatter(hash)), is_it) {
-            entry.remove();
+        if self.is_indexed() {
+            let (bucket, mut index) = (self.bucket(position), self.index.borrow_mut());
+            index.find_entry(bucket.hash(), |other| other.position == bucket.position).map(|entry| entry.remove()).ok();
         }
+        if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
+            hashes.remove(&(position as u32));
+        }
+        self.len.set(self.len.get() - 1);
         let value = self.value_at(position);
         heap.store(&entries.places()[position], Value::ABSENT);
         heap.store(&entries.places()[position + 1], Value::NULL);
@@ -212,12 +282,14 @@ impl Gc<MapObject> {
         heap.shade_cell(self.entries.replace(empty));
         self.index.take();
         self.custom_hashes.take();
+        self.len.set(0);
         self.first.set(0);
     }
 
     /// Fills this empty Map with the entries of `source` and their recorded hashes.
     pub fn copy_from(self, heap: &mut Heap, source: Gc<MapObject>) -> Result<(), OutOfMemory> {
-        self.entries.set(heap.replacement(source.entries(), source.entries().len())?);
+        self.entries.set(heap.replacement(source.entries(), source.entries().capacity())?);
+        self.len.set(source.len.get());
         self.index.replace(source.index.borrow().clone());
         self.custom_hashes.replace(source.custom_hashes.borrow().clone());
         self.first.set(source.first.get());
@@ -228,7 +300,7 @@ impl Gc<MapObject> {
     /// Moves the entries to a new buffer with room for `room` of them, closing the holes.
     #[cold]
     fn rebuild(self, heap: &mut Heap, room: usize) -> Result<(), OutOfMemory> {
-        let old = self.entries();
+        let (old, was_indexed) = (self.entries(), self.is_indexed());
         if old.len() == 2 * self.len() {
             self.entries.set(heap.replacement(old, 2 * room)?);
         } else {
@@ -248,11 +320,18 @@ impl Gc<MapObject> {
             heap.shade_cell(self.entries.replace(new));
             self.first.set(0);
         }
-        let mut index = self.index.borrow_mut();
-        let (before, len) = (index.allocation_size(), index.len());
-        index.shrink_to(room, |bucket| spread(bucket.scattered));
-        index.reserve(room - len, |bucket| spread(bucket.scattered));
-        heap.account(index.allocation_size().saturating_sub(before));
+        if !self.is_indexed() {
+            self.index.take();
+            return Ok(());
+        }
+        let before = self.index.borrow().allocation_size();
+        let unused = room - self.index.borrow().len();
+        self.index.borrow_mut().shrink_to(room, Bucket::hash);
+        self.index.borrow_mut().reserve(unused, Bucket::hash);
+        if !was_indexed {
+            self.positions().for_each(|position| self.add_to_index(position));
+        }
+        heap.account(self.index.borrow().allocation_size().saturating_sub(before));
         Ok(())
     }
 
@@ -280,8 +359,9 @@ impl Heap {
         let (kind, tag) = if by_identity { (Kind::IdentityMap, Tag::IdentityMap) } else { (Kind::Map, Tag::Map) };
         let map = MapObject {
             object: self.object_head(kind, shape),
-            entries: Cell::new(self.buffer(0)),
+            entries: Cell::new(self.buffer(2 * LEAST_ENTRIES)),
             index: RefCell::default(),
+            len: Cell::new(0),
             first: Cell::new(0),
             searches: Cell::new(0),
             salt: *SALT,

@@ -111,9 +111,12 @@ impl Gc<Str> {
 
     #[inline(always)]
     pub fn hash(self) -> u32 {
-        if self.hash.get() == 0 {
-            self.hash.set(hash_text(self.as_str()));
-        }
+        if self.hash.get() == 0 { self.first_hash() } else { self.hash.get() }
+    }
+
+    #[inline(never)]
+    fn first_hash(self) -> u32 {
+        self.hash.set(hash_text(self.as_str()));
         self.hash.get()
     }
 

@@ -320,17 +320,20 @@ impl Value {
     }
 
     /// What the standard `hash()` answers. Identical values agree, so it serves as the identity hash too.
-    #[inline]
+    #[inline(always)]
     pub fn standard_hash(self) -> i64 {
         match self.tag() {
             Tag::Int => self.bits as i64,
             Tag::Null | Tag::False | Tag::True => -(self.head() as i64) << 40,
-            _ => match self.as_str() {
-                Some(text) => text.hash().into(),
-                // The heap never moves a cell, so its address lasts as long as it does.
-                None => self.with_number(Number::hash).unwrap_or((self.bits >> 4) as i64),
-            },
+            // The heap never moves a cell, so its address lasts as long as it does.
+            tag if tag >= Tag::Object => (self.bits >> 4) as i64,
+            _ => self.as_str().map_or_else(|| self.number_hash(), |text| text.hash().into()),
         }
+    }
+
+    #[inline(never)]
+    fn number_hash(self) -> i64 {
+        self.with_number(Number::hash).unwrap_or(0)
     }
 
     /// Runs `combine` if both values are Numbers.

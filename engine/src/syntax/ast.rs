@@ -53,6 +53,11 @@ impl<T> Run<T> {
 
     /// The items, given the arena that they were pushed to.
     pub fn of(self, arena: &[T]) -> &[T] {
+        self.of_parallel(arena)
+    }
+
+    /// The same places of a table that has one row for each item of the arena.
+    pub fn of_parallel<U>(self, arena: &[U]) -> &[U] {
         &arena[self.start as usize..][..self.len as usize]
     }
 }

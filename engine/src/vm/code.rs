@@ -11,7 +11,7 @@ use super::module::ModuleRef;
 use crate::compile::Fallbacks;
 use crate::compile::bytecode::{Op, Proto};
 use crate::compile::scopes::ScopeId;
-use crate::heap::{Boxed, Gc, Marker, Trace};
+use crate::heap::{Boxed, Gc, Marker, Name, Trace};
 
 pub(super) type CodeRef = Gc<Boxed<Code>>;
 
@@ -22,6 +22,8 @@ pub(super) struct Code {
     pub fallbacks: Fallbacks,
     /// The version that this one replaced, which frames may still be running.
     pub previous: Option<CodeRef>,
+    /// The bytecode's lists of names, interned. The module keeps them alive.
+    pub name_lists: Box<[Name]>,
     instrs: Box<[Instr]>,
 }
 
@@ -60,7 +62,9 @@ impl Vm {
         previous: Option<CodeRef>,
     ) -> CodeRef {
         let proto = module.unit.compile(scope, &fallbacks);
-        let instrs = (0..proto.ops.len()).map(|index| dispatch::link(self, module, &proto, index)).collect();
-        self.heap.boxed(Code { proto, module, scope, fallbacks, previous, instrs })
+        let name_lists: Box<[Name]> = proto.name_lists.iter().map(|&name| module.name(&mut self.heap, name)).collect();
+        let instrs =
+            (0..proto.ops.len()).map(|index| dispatch::link(self, module, &proto, &name_lists, index)).collect();
+        self.heap.boxed(Code { proto, module, scope, fallbacks, previous, name_lists, instrs })
     }
 }

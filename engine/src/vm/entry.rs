@@ -41,8 +41,7 @@ impl Vm {
     }
 
     fn start(&mut self, target: Target, count: usize) -> Pc {
-        let call =
-            Call { window: WINDOW.into(), count, labels: Vec::new(), link: Link::new(RESULT, WINDOW, Pc::exit()) };
+        let call = Call { window: WINDOW.into(), count, labels: &[], link: Link::new(RESULT, WINDOW, Pc::exit()) };
         self.invoke(call, target).unwrap_or_else(|_| self.throw(None))
     }
 

@@ -97,9 +97,7 @@ impl Vm {
         let previous = current.get().inspect(|&previous| self.heap.shade_cell(previous));
         let code = self.link(*module, *scope, fallbacks, previous);
         current.set(Some(code));
-        let params = module.unit.params(*scope);
-        let has_rest = params.last().is_some_and(|param| param.is_rest);
-        function.ready_count.set(if has_rest { usize::MAX } else { params.len() });
+        function.ready_count.set(if code.proto.has_rest() { usize::MAX } else { code.proto.params.len() });
         function.frame_bytes.set(code.proto.frame_size * size_of::<Slot>());
         function.plain_entry.set(code.pc(0));
         function.method_entry.set(code.pc(code.proto.method_entry as usize));

@@ -1,5 +1,7 @@
 //! The whole protocol of a call: `call`, `construct`, `init`, and binding the arguments.
 
+use smallvec::SmallVec;
+
 use super::dispatch::Pc;
 use super::fault::Pending;
 use super::function::{FunctionRef, function_of};
@@ -13,16 +15,16 @@ use crate::heap::{Closure, Gc, Name, Object, Value};
 const MOST_HOPS: usize = 1000;
 
 /// A call whose arguments are in their window.
-pub(super) struct Call {
+pub(super) struct Call<'a> {
     /// As an index into the stack.
     pub window: usize,
     /// How many are positional. One for each label follows those.
     pub count: usize,
-    pub labels: Vec<Name>,
+    pub labels: &'a [Name],
     pub link: Link,
 }
 
-impl Call {
+impl Call<'_> {
     fn argument(&self, index: usize) -> usize {
         self.window + usize::from(WINDOW_HEAD) + index
     }
@@ -62,7 +64,7 @@ impl Target {
 
 impl Vm {
     /// Starts a call from the running frame. Answers the callee's first instruction or, for a native, the caller's next.
-    pub(super) fn invoke(&mut self, mut call: Call, mut target: Target) -> Outcome<Pc> {
+    pub(super) fn invoke(&mut self, mut call: Call<'_>, mut target: Target) -> Outcome<Pc> {
         let realm = self.realm;
         for _ in 0..MOST_HOPS {
             target = match target {
@@ -94,7 +96,11 @@ impl Vm {
                         Ok(result) => {
                             return Ok(self.deliver(call.link, if call.link.keeps_this() { this } else { result }));
                         }
-                        Err(raised) => self.forwarded(&mut call, raised)?,
+                        Err(raised) => {
+                            let (closure, count) = self.take_forward(raised)?;
+                            call.count = count;
+                            Target::Activate { closure, this, home: None }
+                        }
                     }
                 }
             };
@@ -121,12 +127,12 @@ impl Vm {
         }
     }
 
-    /// What takes over from a native that gave no value, unless it failed.
-    pub(super) fn forwarded(&mut self, call: &mut Call, raised: Raised) -> Outcome<Target> {
+    /// What takes over from a native that gave no value, and with how many arguments; unless the native failed.
+    #[inline(always)]
+    pub(super) fn take_forward(&mut self, raised: Raised) -> Outcome<(Gc<Closure>, usize)> {
         let Pending::Forward { closure, count } = self.pending else { return Err(raised) };
         self.pending = Pending::default();
-        call.count = count;
-        Ok(Target::Activate { closure, this: self.stack.get(call.window + BASE_OFFSET), home: None })
+        Ok((closure, count))
     }
 
     /// Gives the running frame the result of a call that it made.
@@ -135,7 +141,7 @@ impl Vm {
         link.next()
     }
 
-    fn run_native(&mut self, call: &mut Call, native: &'static Native) -> Outcome {
+    fn run_native(&mut self, call: &mut Call<'_>, native: &'static Native) -> Outcome {
         if !call.labels.is_empty() {
             let position = |_: &mut Vm, label: Name| native.labels.iter().position(|&known| known == label.as_str());
             let filled = self.place_labelled(call, native.labels.len(), position)?;
@@ -178,17 +184,18 @@ impl Vm {
     /// Answers how many parameters there are up to the last one that is filled.
     fn place_labelled(
         &mut self,
-        call: &mut Call,
+        call: &mut Call<'_>,
         param_count: usize,
         position: impl Fn(&mut Vm, Name) -> Option<usize>,
     ) -> Outcome<usize> {
+        self.reserve_stack(call.argument(param_count))?;
         let labels = std::mem::take(&mut call.labels);
         let values = self.stack.slots(call.argument(call.count), labels.len());
-        let values: Vec<Value> = values.iter().map(|slot| slot.get()).collect();
-        self.reserve_stack(call.argument(param_count))?;
+        let mut saved = SmallVec::<[Value; 8]>::new();
+        values.iter().for_each(|slot| saved.push(slot.get()));
         (call.count..param_count).for_each(|index| self.stack.set(call.argument(index), Value::ABSENT));
         let mut filled = call.count;
-        for (label, value) in labels.into_iter().zip(values) {
+        for (&label, &value) in labels.iter().zip(&saved) {
             match position(self, label) {
                 None => return Err(self.fail(format!("there is no parameter named `{label}`"))),
                 Some(index) if index < call.count => {
@@ -204,7 +211,7 @@ impl Vm {
     }
 
     /// Pushes a script's frame.
-    fn enter(&mut self, mut call: Call, function: FunctionRef, home: Option<Gc<Object>>) -> Outcome<Pc> {
+    fn enter(&mut self, mut call: Call<'_>, function: FunctionRef, home: Option<Gc<Object>>) -> Outcome<Pc> {
         let code = function.code().unwrap_or_else(|| self.compile(function, Fallbacks::default()));
         let base = call.window + BASE_OFFSET;
         self.reserve_stack(base + code.proto.frame_size)?;
@@ -220,17 +227,19 @@ impl Vm {
     }
 
     /// Fills every parameter: by name, with `null`, with the rest, or absent for its default to run.
-    fn bind_arguments(&mut self, call: &mut Call, code: super::code::CodeRef) -> Outcome<()> {
-        let module = code.module;
-        let all = module.unit.params(code.scope);
-        let has_rest = all.last().is_some_and(|param| param.is_rest);
+    fn bind_arguments(&mut self, call: &mut Call<'_>, code: super::code::CodeRef) -> Outcome<()> {
+        let (module, all) = (code.module, &code.proto.params);
+        let has_rest = code.proto.has_rest();
         let params = &all[..all.len() - usize::from(has_rest)];
-        let position =
-            |vm: &mut Vm, label| params.iter().position(|param| module.name(&mut vm.heap, param.name) == label);
-        self.place_labelled(call, all.len(), position)?;
+        let is_labelled = !call.labels.is_empty();
+        if is_labelled {
+            let position =
+                |vm: &mut Vm, label| params.iter().position(|param| module.name(&mut vm.heap, param.name) == label);
+            self.place_labelled(call, params.len(), position)?;
+        }
         for (index, param) in params.iter().enumerate().skip(call.count) {
-            if param.default.is_none() && self.stack.get(call.argument(index)).is_absent() {
-                self.stack.set(call.argument(index), Value::NULL);
+            if !is_labelled || self.stack.get(call.argument(index)).is_absent() {
+                self.stack.set(call.argument(index), if param.default.is_some() { Value::ABSENT } else { Value::NULL });
             }
         }
         if has_rest {

@@ -13,7 +13,7 @@ use super::stack::Stack;
 use super::{Escape, Extension, Limit, ModuleRef, Outcome, Vm};
 use crate::heap::{Gc, Heap, Marker, Object, Roots};
 
-const TICKS_PER_POLL: i32 = 4096;
+const TICKS_PER_POLL: i32 = 1024;
 /// While the collector is behind, its steps come this close together.
 const TICKS_WHEN_BEHIND: i32 = 256;
 

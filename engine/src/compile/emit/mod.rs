@@ -51,7 +51,7 @@ pub fn function(unit: &Unit, id: ScopeId, fallbacks: &Fallbacks) -> Proto {
         ast: &unit.ast,
         scopes: &unit.scopes,
         fallbacks,
-        proto: Proto::default(),
+        proto: Proto { params: unit.params(id).into(), ..Proto::default() },
         labels: Vec::new(),
         span: scope.literal.map_or(Span::default(), |literal| unit.ast.span(literal)),
         top: 0,

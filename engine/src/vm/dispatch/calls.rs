@@ -2,11 +2,11 @@
 
 use super::fields::entry_slot;
 use super::instr::{Operand, Pc, Regs};
-use super::operands::{Argument, Passing, Source};
-use super::{answer, go, miss};
-use crate::heap::{Closure, Gc, Object, Slot, Tag, Value};
+use super::operands::{Argument, KeyAndValue, Passing, Source};
+use super::{answer, go, miss, next};
+use crate::heap::{Closure, Gc, Name, Object, Slot, Tag, Value};
 use crate::vm::function::{FunctionRef, function_of};
-use crate::vm::invoke::Call;
+use crate::vm::invoke::{Call, Target};
 use crate::vm::lookup::{Entry, is_shape};
 use crate::vm::stack::Link;
 use crate::vm::unwind::owns_home;
@@ -71,6 +71,14 @@ impl Activation {
         vm.heap.ticks >= 0
     }
 
+    /// Answers where the loop goes on.
+    #[inline(always)]
+    fn start_from_loop(self, vm: &mut Vm, callee: Regs) -> Pc {
+        let entry = self.push_frame(vm, callee);
+        vm.regs = callee;
+        if self.can_start(vm, callee) { entry } else { poll_entry(entry, callee, vm) }
+    }
+
     #[inline(always)]
     fn start<P: Passing>(self, pc: Pc, vm: &mut Vm, callee: Regs) -> Pc {
         let entry = self.push_frame(vm, callee);
@@ -94,33 +102,58 @@ fn activate<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, activation: Activation)
     let callee = regs.callee(P::dst_and_window(pc));
     activation.prepare(vm, callee, Link::packed(P::dst_and_window(pc), pc.next()));
     P::place(pc, regs, callee);
+    if P::labels(pc).is_some() {
+        return invoke::<P>(pc, regs, vm, callee, activation.closure, activation.home.is_some());
+    }
     if P::count(pc) < activation.function.ready_count.get() {
-        return run_native(pc, regs, vm, callee, activation.closure, P::count(pc));
+        return run_native::<P>(pc, regs, vm, callee, activation.closure, activation.home.is_some());
     }
     activation.start::<P>(pc, vm, callee)
 }
 
 #[inline(never)]
-fn run_native(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure: Gc<Closure>, count: usize) -> Pc {
-    let function = function_of(closure);
+fn run_native<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure: Gc<Closure>, is_sent: bool) -> Pc {
+    let (function, count) = (function_of(closure), P::count(pc));
     if !function.arity.allows(count) {
-        return miss(pc, regs, vm);
+        return invoke::<P>(pc, regs, vm, callee, closure, is_sent);
     }
     callee.window().nth(0).set_unbarriered(closure.value());
     vm.regs = regs;
     // SAFETY: the window is inside the caller's frame, and this is a native's call.
     match (function.run)(vm, unsafe { Args::new(callee.window().as_ptr(), count) }) {
-        Ok(result) => go(callee.link().next(), callee.deliver(callee.link(), result), vm),
-        Err(raised) => native_raised(raised, vm, callee),
+        Ok(result) => {
+            regs.set(Operand::result(P::dst_and_window(pc)), result);
+            next(pc, regs, vm)
+        }
+        Err(raised) => native_raised(pc, raised, vm, callee),
     }
 }
 
 #[inline(never)]
-fn native_raised(raised: Raised, vm: &mut Vm, callee: Regs) -> Pc {
+fn native_raised(pc: Pc, raised: Raised, vm: &mut Vm, callee: Regs) -> Pc {
+    let Ok((closure, count)) = vm.take_forward(raised) else { return vm.throw(vm.frame(vm.base(), pc)) };
+    let activation = Activation { closure, function: function_of(closure), this: callee.nth(0).get(), home: None };
+    if count >= activation.function.ready_count.get() {
+        return activation.start_from_loop(vm, callee);
+    }
+    let target = Target::Activate { closure, this: activation.this, home: None };
+    invoke_in(pc, vm, callee, count, &[], target)
+}
+
+/// For a prepared call whose arguments need binding.
+#[inline(never)]
+fn invoke<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure: Gc<Closure>, is_sent: bool) -> Pc {
+    vm.regs = regs;
+    let this = callee.nth(0).get();
+    let home = if is_sent { vm.method_home.or(this.as_object()) } else { None };
+    invoke_in(pc, vm, callee, P::count(pc), P::labels(pc).unwrap_or_default(), Target::Activate { closure, this, home })
+}
+
+#[inline(always)]
+fn invoke_in(pc: Pc, vm: &mut Vm, callee: Regs, count: usize, labels: &[Name], target: Target) -> Pc {
     let link = callee.link();
-    let mut call = Call { window: vm.base() + link.window(), count: 0, labels: Vec::new(), link };
-    let outcome = vm.forwarded(&mut call, raised).and_then(|target| vm.invoke(call, target));
-    outcome.unwrap_or_else(|_| vm.throw(vm.frame(vm.base(), link.next().previous())))
+    let call = Call { window: vm.base() + link.window(), count, labels, link };
+    vm.invoke(call, target).unwrap_or_else(|_| vm.throw(vm.frame(vm.base(), pc)))
 }
 
 /// Starts a script that needs no preparation. The arguments are in place.
@@ -130,9 +163,7 @@ pub fn call_from_host(vm: &mut Vm, callee: Value, link: Link, count: usize) -> O
     let activation = Activation::bound(callee).or_else(|| Activation::plain(callee))?;
     (count >= activation.function.ready_count.get()).then(|| {
         activation.prepare(vm, frame, link);
-        let entry = activation.push_frame(vm, frame);
-        vm.regs = frame;
-        if activation.can_start(vm, frame) { entry } else { poll_entry(entry, frame, vm) }
+        activation.start_from_loop(vm, frame)
     })
 }
 
@@ -178,15 +209,21 @@ pub(super) fn call_prototype<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc 
     };
     let Some(child) = vm.heap.try_object(shape, shape.expected_slots()) else { return miss(pc, regs, vm) };
     let (count, callee) = (P::count(pc), regs.callee(pc.ab()));
-    match Activation::method(&entry, child) {
-        Some(init) if count >= init.function.ready_count.get() => {
-            init.prepare(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
-            P::place(pc, regs, callee);
-            init.start::<P>(pc, vm, callee)
-        }
-        Some(init) if count == 0 && init.closure == vm.realm.methods.init => answer(pc, regs, vm, child),
-        _ => miss(pc, regs, vm),
+    let Some(init) = Activation::method(&entry, child) else { return miss(pc, regs, vm) };
+    init.prepare(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
+    P::place(pc, regs, callee);
+    match P::labels(pc) {
+        None if count >= init.function.ready_count.get() => init.start::<P>(pc, vm, callee),
+        None if count == 0 && init.closure == vm.realm.methods.init => answer(pc, regs, vm, child),
+        _ => invoke::<P>(pc, regs, vm, callee, init.closure, true),
     }
+}
+
+/// Adds an entry to the Map literal in `d`.
+pub(super) fn add_entry(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let closure = vm.realm.methods.add_entry;
+    let activation = Activation { closure, function: function_of(closure), this: regs.get(pc.d()), home: None };
+    activate::<KeyAndValue>(pc, regs, vm, activation)
 }
 
 /// `a` = `d.selector(...)`

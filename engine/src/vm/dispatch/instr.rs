@@ -67,6 +67,11 @@ impl Operand {
         reg * 2
     }
 
+    #[inline(always)]
+    pub fn result(dst_and_window: u32) -> Operand {
+        Operand(dst_and_window as u16)
+    }
+
     /// An operand kept in `x`.
     #[inline(always)]
     pub fn in_x(pc: Pc) -> Operand {
@@ -133,6 +138,12 @@ impl Pc {
     #[inline(always)]
     pub(super) fn target(self) -> Pc {
         self.offset(self.ab() as i32 as isize * 8)
+    }
+
+    /// Where the instruction's fallback is, if it keeps one in `x`.
+    #[inline(always)]
+    pub(super) fn fallback(self) -> Option<Pc> {
+        (self.x() != 0).then(|| self.offset(self.x() as i32 as isize * 8))
     }
 
     #[inline(always)]
@@ -280,7 +291,7 @@ impl Regs {
     pub(super) fn deliver(self, link: Link, result: Value) -> Regs {
         let packed = link.dst_and_window();
         let caller = Regs(self.window().0.wrapping_byte_sub((packed >> 16) as usize * 8));
-        caller.set(Operand(packed as u16), result);
+        caller.set(Operand::result(packed), result);
         caller
     }
 

@@ -10,22 +10,24 @@ use crate::compile::bytecode::{
     self, Arguments, Arithmetic, BinaryOp, Callee, CaptureSource, Comparison, IntegerOp, Label, Op, Operand, Proto,
     Reg, UnaryOp, WINDOW_HEAD,
 };
-use crate::heap::{MOST_INLINE_SLOTS, Raw, Value};
+use crate::heap::{MOST_INLINE_SLOTS, Name, Raw, Value};
 use crate::vm::{ModuleRef, Standard, Vm};
 
-/// The version of a call's handler for this many plain arguments.
-macro_rules! for_count {
-    ($($handler:ident)::+, $count:expr) => {{
-        use super::operands::{Argument, Nothing, One, Several};
-        let handler: Handler = match $count {
-            0 => $($handler)::+::<Nothing>,
-            1 => $($handler)::+::<One<Argument>>,
-            _ => $($handler)::+::<Several>,
+/// The version of a call's handler for these arguments.
+macro_rules! for_arguments {
+    ($($handler:ident)::+, $arguments:expr) => {{
+        use super::operands::{Argument, Labelled, Nothing, One, Several};
+        let handler: Handler = match $arguments {
+            Arguments::Plain { count: 0, .. } => $($handler)::+::<Nothing>,
+            Arguments::Plain { count: 1, .. } => $($handler)::+::<One<Argument>>,
+            Arguments::Plain { .. } => $($handler)::+::<Several>,
+            Arguments::Labelled { .. } => $($handler)::+::<Labelled>,
+            Arguments::Gathered { .. } => miss,
         };
         handler
     }};
 }
-pub(super) use for_count;
+pub(super) use for_arguments;
 
 /// The version of a branch's handler for its sense and its direction.
 macro_rules! for_jump {
@@ -40,10 +42,10 @@ macro_rules! for_jump {
     }};
 }
 
-pub fn link(vm: &mut Vm, module: ModuleRef, proto: &Proto, index: usize) -> Instr {
+pub fn link(vm: &mut Vm, module: ModuleRef, proto: &Proto, name_lists: &[Name], index: usize) -> Instr {
     let mut instr = Instr::new(miss);
     instr.cache = Some(vm.realm.empty_entry.raw()).into();
-    let mut linker = Linker { vm, module, proto, index, instr };
+    let mut linker = Linker { vm, module, proto, name_lists, index, instr };
     let handler = linker.choose(proto.ops[index]);
     linker.instr.handler.set(handler);
     linker.instr
@@ -53,6 +55,7 @@ struct Linker<'a> {
     vm: &'a mut Vm,
     module: ModuleRef,
     proto: &'a Proto,
+    name_lists: &'a [Name],
     index: usize,
     instr: Instr,
 }
@@ -98,10 +101,15 @@ impl Linker<'_> {
         self
     }
 
-    fn jump(&mut self, target: Label) -> &mut Self {
+    /// How many words away `target` is.
+    fn distance(&self, target: Label) -> i32 {
         assert!((target as usize) < self.proto.ops.len(), "a jump is outside its code");
         let words = (i64::from(target) - self.index as i64) * (size_of::<Instr>() / 8) as i64;
-        self.instr.ab.set(i32::try_from(words).expect("a source's size is limited") as u32);
+        i32::try_from(words).expect("a source's size is limited")
+    }
+
+    fn jump(&mut self, target: Label) -> &mut Self {
+        self.instr.ab.set(self.distance(target) as u32);
         self
     }
 
@@ -202,14 +210,16 @@ impl Linker<'_> {
             }
             Op::GuardStandard { src, .. } => self.d(src).by(fields::guard_standard),
 
-            Op::Call { dst, window, callee, arguments: Arguments::Plain { count, last } } => {
-                self.a(dst).window(window, count.into()).c(last).x(count);
+            Op::Call { dst, window, callee, arguments } => {
+                self.a(dst).arguments(window, arguments);
                 match callee {
-                    Callee::Value(callee) => self.d(callee).by(for_count!(calls::call, count)),
-                    Callee::Method { receiver, .. } => self.d(receiver).by(for_count!(calls::send, count)),
-                    Callee::Super { home, .. } => self.d(home).by(for_count!(calls::send_super, count)),
+                    Callee::Value(callee) => self.d(callee).by(for_arguments!(calls::call, arguments)),
+                    Callee::Method { receiver, .. } => self.d(receiver).by(for_arguments!(calls::send, arguments)),
+                    Callee::Super { home, .. } => self.d(home).by(for_arguments!(calls::send_super, arguments)),
                 }
             }
+            Op::AddEntry { map, window } => self.a(window).window(window, 2).d(map).by(calls::add_entry),
+            Op::Unpack { first, src, count } => self.c(src).state(first, count.into()).x(count).by(variables::unpack),
             Op::EnterPlain { home, inherits_home, method_home } => {
                 self.homes(home, inherits_home, method_home).by(variables::enter_plain)
             }
@@ -220,7 +230,10 @@ impl Linker<'_> {
             Op::Leave { src, home, is_direct: true } => self.c(src).d(home).by(calls::leave),
             Op::EndEnsure { state } => self.d(state).by(loops::end_ensure),
 
-            Op::EachStart { state, next, .. } => self.jump(next).state(state, 3).by(loops::each_start),
+            Op::EachStart { state, next, site } => {
+                let fallback = self.proto.fallbacks.get(&site).map_or(0, |fallback| self.distance(fallback.entry));
+                self.jump(next).state(state, 3).x(fallback as u32).by(loops::each_start)
+            }
             Op::EachNext { state, binder, pair, body } => {
                 self.run(binder, 1 + usize::from(pair));
                 self.jump(body).c(binder).state(state, 3).by(if pair {
@@ -240,15 +253,25 @@ impl Linker<'_> {
             Op::NewContext { .. }
             | Op::Compose { .. }
             | Op::NewMap { .. }
-            | Op::AddEntry { .. }
-            | Op::Unpack { .. }
-            | Op::Call { .. }
             | Op::NewArguments { .. }
             | Op::PushArguments { .. }
             | Op::SpreadArguments { .. }
             | Op::Leave { .. }
             | Op::LeaveTo { .. }
             | Op::Fail(_) => miss,
+        }
+    }
+
+    fn arguments(&mut self, window: Reg, arguments: Arguments) {
+        match arguments {
+            Arguments::Plain { count, last } => _ = self.window(window, count.into()).c(last).x(count),
+            Arguments::Labelled { count, labels } => {
+                let labels = labels.of_parallel(self.name_lists);
+                self.window(window, usize::from(count) + labels.len());
+                self.instr.c.set(labels.len() as u16);
+                self.x((labels.as_ptr().expose_provenance() as u64) << 8 | u64::from(count));
+            }
+            Arguments::Gathered { .. } => {}
         }
     }
 

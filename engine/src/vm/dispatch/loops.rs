@@ -2,7 +2,7 @@
 
 use super::instr::{Pc, Regs};
 use super::operators::standard_sequence;
-use super::{jump, miss, next};
+use super::{go, jump, miss, next};
 use crate::compile::bytecode::WINDOW_HEAD;
 use crate::heap::{Buffer, Gc, Value, end_walk};
 use crate::vm::{Standard, Vm};
@@ -36,11 +36,35 @@ pub(super) fn each_start(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let source = state.nth(SOURCE).get();
     let Some(buffer) = standard_sequence(source).map(|sequence| sequence.buffer()).or_else(|| source.as_buffer())
     else {
-        return miss(pc, regs, vm);
+        return each_start_other(pc, regs, vm);
     };
     buffer.start_walk();
-    state.nth(WALKED).set_unbarriered(buffer.value());
-    state.nth(CURSOR).set_unbarriered(Value::int(0));
+    start(pc, regs, vm, buffer.value(), Value::int(0))
+}
+
+#[inline(never)]
+fn each_start_other(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let source = regs.from(pc.d()).nth(SOURCE).get();
+    let Some(object) = source.as_object() else { return miss(pc, regs, vm) };
+    if let Some(map) = source.as_any_map().filter(|_| object.is_pristine()) {
+        map.entries().start_walk();
+        return start(pc, regs, vm, map.entries().value(), Cursor::Entries.at(map.first_position() as i64));
+    }
+    if let Some(bytes) = source.as_bytes().filter(|_| object.is_pristine()) {
+        bytes.buffer().start_walk();
+        return start(pc, regs, vm, Value::internal(bytes.buffer()), Cursor::Octets.at(0));
+    }
+    // Only a frozen object can be a standard range. The fallback expects its receiver just where it is.
+    match pc.fallback().filter(|_| object.is_open()) {
+        Some(fallback) => go(fallback, regs, vm),
+        None => miss(pc, regs, vm),
+    }
+}
+
+#[inline(always)]
+fn start(pc: Pc, regs: Regs, vm: &mut Vm, walked: Value, cursor: Value) -> Pc {
+    regs.from(pc.d()).nth(WALKED).set_unbarriered(walked);
+    regs.from(pc.d()).nth(CURSOR).set_unbarriered(cursor);
     jump::<false>(pc, regs, vm)
 }
 

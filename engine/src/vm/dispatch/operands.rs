@@ -1,7 +1,7 @@
 //! Where an operand is, and how a call's arguments reach its window, as types that handlers are generic over.
 
 use super::instr::{Operand, Pc, Regs};
-use crate::heap::{Gc, Str, Value};
+use crate::heap::{Gc, Name, Str, Value};
 
 pub(super) trait Source {
     const USES_X: bool = true;
@@ -90,7 +90,13 @@ pub(super) trait Passing {
     /// Whether the top of `x` is free for [`Pc::predict`].
     const PREDICTS: bool = true;
 
+    /// How many are positional.
     fn count(pc: Pc) -> usize;
+
+    #[inline(always)]
+    fn labels<'a>(_: Pc) -> Option<&'a [Name]> {
+        None
+    }
 
     /// Copies the arguments that are not in the callee's frame yet.
     fn place(pc: Pc, regs: Regs, callee: Regs);
@@ -105,6 +111,10 @@ pub(super) struct Nothing;
 pub(super) struct One<S>(S);
 /// `x` arguments, the last of them in `c`.
 pub(super) struct Several;
+/// All in the window already. `x` has the address of `c` labels, and in its low byte the count of the others.
+pub(super) struct Labelled;
+/// Two, in the window already.
+pub(super) struct KeyAndValue;
 /// The registers `c` and `x`.
 pub(super) struct IndexAndValue;
 /// One argument, for a comparison whose answer goes where the next instruction tests it.
@@ -144,6 +154,33 @@ impl Passing for Several {
     fn place(pc: Pc, regs: Regs, callee: Regs) {
         callee.nth(Self::count(pc)).set_unbarriered(regs.get(pc.c()));
     }
+}
+
+impl Passing for Labelled {
+    #[inline(always)]
+    fn count(pc: Pc) -> usize {
+        usize::from(pc.x() as u8)
+    }
+
+    #[inline(always)]
+    fn labels<'a>(pc: Pc) -> Option<&'a [Name]> {
+        let first = std::ptr::with_exposed_provenance((pc.x() >> 8) as usize);
+        // SAFETY: `link` took these from a slice of the code's own, and the running frame keeps that alive.
+        Some(unsafe { std::slice::from_raw_parts(first, pc.instr().c.get().into()) })
+    }
+
+    #[inline(always)]
+    fn place(_: Pc, _: Regs, _: Regs) {}
+}
+
+impl Passing for KeyAndValue {
+    #[inline(always)]
+    fn count(_: Pc) -> usize {
+        2
+    }
+
+    #[inline(always)]
+    fn place(_: Pc, _: Regs, _: Regs) {}
 }
 
 impl Passing for IndexAndValue {

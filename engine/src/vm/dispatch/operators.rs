@@ -196,8 +196,23 @@ pub(super) fn get_index<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let element = || standard_sequence(regs.get(pc.d()))?.get(usize::try_from(R::get(pc, regs).as_int()? as u64).ok()?);
     match element() {
         Some(element) => answer(pc, regs, vm, element),
+        None if regs.get(pc.d()).as_any_map().is_some() => get_entry::<R>(pc, regs, vm),
         None => send::<One<R>>(pc, regs, vm),
     }
+}
+
+/// The same for a Map, if neither it nor the key can override anything.
+#[inline(never)]
+fn get_entry<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let key = R::get(pc, regs);
+    if let Some(map) = regs.get(pc.d()).as_any_map()
+        && map.object.is_pristine()
+        && (key.as_object().is_none() || map.is_by_identity())
+        && let Some(position) = map.find(key)
+    {
+        return answer(pc, regs, vm, map.value_at(position));
+    }
+    send::<One<R>>(pc, regs, vm)
 }
 
 /// `d[c] = x`

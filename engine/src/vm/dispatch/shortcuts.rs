@@ -1,9 +1,10 @@
 //! How an instruction changes once it has seen some values: its handler, and its cache.
 
 use super::instr::{Instr, Pc};
-use super::link::for_count;
+use super::link::for_arguments;
 use super::operands::Constant;
 use super::{Handler, calls, fields, miss, variables};
+use crate::compile::bytecode::Arguments;
 use crate::heap::{Buffer, Gc, Heap, Raw, ShapeRef, Slot, Value};
 use crate::vm::Vm;
 use crate::vm::lookup::{Entry, EntryRef, is_shape};
@@ -41,7 +42,7 @@ pub enum Shortcut<'a> {
     CreateAnyField,
     Call {
         kind: CalleeKind,
-        count: u16,
+        arguments: Arguments,
     },
 }
 
@@ -84,10 +85,14 @@ impl Pc {
             Shortcut::GetAnyField => (fields::get_any_field, None, None),
             Shortcut::SetAnyField => (fields::set_any_field, None, None),
             Shortcut::CreateAnyField => (fields::create_any_field, None, None),
-            Shortcut::Call { kind: CalleeKind::Array, count } => (for_count!(calls::call_array, count), None, None),
-            Shortcut::Call { kind: CalleeKind::Factory, count } => (for_count!(calls::call_factory, count), None, None),
-            Shortcut::Call { kind: CalleeKind::Prototype, count } => {
-                (for_count!(calls::call_prototype, count), None, None)
+            Shortcut::Call { kind: CalleeKind::Array, arguments } => {
+                (for_arguments!(calls::call_array, arguments), None, None)
+            }
+            Shortcut::Call { kind: CalleeKind::Factory, arguments } => {
+                (for_arguments!(calls::call_factory, arguments), None, None)
+            }
+            Shortcut::Call { kind: CalleeKind::Prototype, arguments } => {
+                (for_arguments!(calls::call_prototype, arguments), None, None)
             }
         };
         if shape.is_some() || !self.has_handler(handler) {

@@ -13,6 +13,18 @@ pub(super) fn load<S: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     answer(pc, regs, vm, S::get(pc, regs))
 }
 
+/// Copies the first `x` elements of the Array in `c` to the registers from `d` on.
+pub(super) fn unpack(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let buffer = regs.get(pc.c()).as_array().map(|array| array.buffer());
+    let Some(elements) = buffer.as_ref().and_then(|buffer| buffer.places().get(..pc.x() as usize)) else {
+        return miss(pc, regs, vm);
+    };
+    for (index, element) in elements.iter().enumerate() {
+        regs.from(pc.d()).nth(index).set_unbarriered(element.get());
+    }
+    next(pc, regs, vm)
+}
+
 /// `a` = a cell that holds the source.
 pub(super) fn new_cell<S: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let cell = vm.heap.var_cell(S::get(pc, regs));

@@ -3,7 +3,6 @@
 use super::Execution;
 use crate::compile::bytecode::{Arguments, Callee, Reg, WINDOW_HEAD};
 use crate::heap::{Gc, Name, Sequence, Tag, Value};
-use crate::syntax::ast::{Run, Symbol};
 use crate::vm::dispatch::{CalleeKind, Pc, Shortcut};
 use crate::vm::invoke::{Call, Target};
 use crate::vm::stack::Link;
@@ -11,9 +10,9 @@ use crate::vm::{Outcome, Problem, Purpose, Standard};
 
 impl Execution<'_> {
     /// A call whose `count` arguments are in `window`.
-    pub(super) fn call_in(&self, dst: Reg, window: Reg, count: usize) -> Call {
+    pub(super) fn call_in(&self, dst: Reg, window: Reg, count: usize) -> Call<'static> {
         let link = Link::new(dst, window, self.frame.pc().next());
-        Call { window: self.frame.slot(window), count, labels: Vec::new(), link }
+        Call { window: self.frame.slot(window), count, labels: &[], link }
     }
 
     pub(super) fn operator(
@@ -30,12 +29,12 @@ impl Execution<'_> {
     }
 
     pub(super) fn call(&mut self, dst: Reg, window: Reg, callee: Callee, arguments: Arguments) -> Outcome<Pc> {
-        let call = self.gather(dst, window, arguments)?;
-        let plain_count = if let Arguments::Plain { count, .. } = arguments { Some(count) } else { None };
+        let code = self.frame.code;
+        let call = self.gather(dst, window, arguments, &code.name_lists)?;
         let target = match callee {
             Callee::Value(callee) => {
                 let callee = self.get(callee);
-                plain_count.inspect(|&count| self.specialise_call(callee, count));
+                self.specialise_call(callee, arguments);
                 Target::Value(callee)
             }
             Callee::Method { receiver, selector } => {
@@ -57,14 +56,14 @@ impl Execution<'_> {
     }
 
     /// Lets the site skip the lookups of `call`, `construct` and `init`.
-    fn specialise_call(&mut self, callee: Value, count: u16) {
+    fn specialise_call(&mut self, callee: Value, arguments: Arguments) {
         let (realm, pc) = (self.vm.realm, self.frame.pc());
         let selectors = &realm.selectors;
-        let take = |execution: &mut Self, kind| pc.take_shortcut(execution.vm, Shortcut::Call { kind, count });
-        if realm.is(callee, Standard::Array) {
+        let take = |execution: &mut Self, kind| pc.take_shortcut(execution.vm, Shortcut::Call { kind, arguments });
+        if realm.is(callee, Standard::Array) && matches!(arguments, Arguments::Plain { .. }) {
             return take(self, CalleeKind::Array);
         }
-        if !callee.is(Tag::Object) {
+        if !callee.is(Tag::Object) || matches!(arguments, Arguments::Gathered { .. }) {
             return;
         }
         let mut entry = self.vm.entry(callee, selectors.call);
@@ -85,7 +84,7 @@ impl Execution<'_> {
     }
 
     /// Completes the window.
-    fn gather(&mut self, dst: Reg, window: Reg, arguments: Arguments) -> Outcome<Call> {
+    fn gather<'a>(&mut self, dst: Reg, window: Reg, arguments: Arguments, names: &'a [Name]) -> Outcome<Call<'a>> {
         let first = window + WINDOW_HEAD;
         Ok(match arguments {
             Arguments::Plain { count, last } => {
@@ -95,10 +94,10 @@ impl Execution<'_> {
                 self.call_in(dst, window, count.into())
             }
             Arguments::Labelled { count, labels } => {
-                Call { labels: self.labels(labels), ..self.call_in(dst, window, count.into()) }
+                Call { labels: labels.of_parallel(names), ..self.call_in(dst, window, count.into()) }
             }
             Arguments::Gathered { labels } => {
-                let (positional, labels) = (self.argument_list(first).buffer(), self.labels(labels));
+                let (positional, labels) = (self.argument_list(first).buffer(), labels.of_parallel(names));
                 let named: Vec<Value> = (first + 1..).take(labels.len()).map(|reg| self.get(reg)).collect();
                 let first = self.frame.slot(first);
                 self.vm.reserve_stack(first + positional.len() + named.len())?;
@@ -106,11 +105,6 @@ impl Execution<'_> {
                 Call { labels, ..self.call_in(dst, window, positional.len()) }
             }
         })
-    }
-
-    fn labels(&mut self, labels: Run<Symbol>) -> Vec<Name> {
-        let code = self.frame.code;
-        labels.of(&code.proto.name_lists).iter().map(|&label| self.name(label)).collect()
     }
 
     fn argument_list(&self, list: Reg) -> Gc<Sequence> {

@@ -31,21 +31,12 @@ impl Vm {
 impl Execution<'_> {
     pub(super) fn each_start(&mut self, state: Reg, next: Label, site: ExprId) -> Outcome<Pc> {
         let source = self.get(state + 2);
-        let is_pristine = source.as_object().is_some_and(|object| object.is_pristine());
-        let (walked, cursor) = if let Some(map) = source.as_any_map().filter(|_| is_pristine) {
-            map.entries().start_walk();
-            (map.entries().value(), Cursor::Entries.at(map.first_position() as i64))
-        } else if let Some(bytes) = source.as_bytes().filter(|_| is_pristine) {
-            bytes.buffer().start_walk();
-            (Value::internal(bytes.buffer()), Cursor::Octets.at(0))
-        } else if let Some((start, stop)) = source.as_object().and_then(|range| self.vm.small_bounds(range)) {
-            self.set(state + 2, Value::NULL);
-            (Value::int(stop), Cursor::Count.at(start))
-        } else {
+        let Some((start, stop)) = source.as_object().and_then(|range| self.vm.small_bounds(range)) else {
             return self.fall_back(site, source);
         };
-        self.set(state, walked);
-        self.set(state + 1, cursor);
+        (state..)
+            .zip([Value::int(stop), Cursor::Count.at(start), Value::NULL])
+            .for_each(|(reg, value)| self.set(reg, value));
         Ok(self.frame.code.pc(next as usize))
     }
 

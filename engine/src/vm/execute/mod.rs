@@ -65,11 +65,7 @@ impl Execution<'_> {
             }
             Op::Compose { object, source, declared } => self.compose(object, source, declared)?,
             Op::NewMap { dst, factory } => self.new_map(dst, factory)?,
-            Op::AddEntry { map, window } => {
-                let target = Target::Activate { closure: realm.methods.add_entry, this: self.get(map), home: None };
-                return self.vm.invoke(self.call_in(window, window, 2), target);
-            }
-            Op::Unpack { first, src, count } => self.unpack(first, src, count)?,
+            Op::Unpack { src, count, .. } => return Err(self.cannot_unpack(src, count)),
 
             Op::Binary { dst, left, right, window, selector, .. } => {
                 let (selector, receiver, argument) = (self.name(selector), self.operand(left), self.operand(right));

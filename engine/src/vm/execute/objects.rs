@@ -7,7 +7,7 @@ use crate::compile::bytecode::Reg;
 use crate::heap::{MOST_TREE_SLOTS, Name, Value};
 use crate::syntax::ast::{Run, Symbol};
 use crate::vm::dispatch::Shortcut;
-use crate::vm::{Outcome, Standard, describe};
+use crate::vm::{Outcome, Raised, Standard, describe};
 
 impl Execution<'_> {
     /// Whether the instruction has no cache yet, so that it may bet on seeing one shape only.
@@ -81,7 +81,7 @@ impl Execution<'_> {
 
     pub(super) fn compose(&mut self, object: Reg, source: Reg, declared: Run<Symbol>) -> Outcome<()> {
         let (code, target) = (self.frame.code, self.get(object));
-        let declared: HashSet<Name> = declared.of(&code.proto.name_lists).iter().map(|&name| self.name(name)).collect();
+        let declared: HashSet<&Name> = declared.of_parallel(&code.name_lists).iter().collect();
         let mut slots = self.get(source).as_object().map_or_else(Vec::new, |source| source.entries());
         slots.retain(|(name, _)| !declared.contains(name));
         let is_taken = |name: Name| target.as_object().is_some_and(|target| target.slot(name).is_some());
@@ -112,16 +112,9 @@ impl Execution<'_> {
         Ok(())
     }
 
-    pub(super) fn unpack(&mut self, first: Reg, src: Reg, count: u16) -> Outcome<()> {
+    pub(super) fn cannot_unpack(&mut self, src: Reg, count: u16) -> Raised {
         let value = self.get(src);
-        let found = match value.as_array() {
-            Some(array) if array.len() >= count.into() => {
-                (first..first + count).zip(array.buffer().iter()).for_each(|(reg, element)| self.set(reg, element));
-                return Ok(());
-            }
-            Some(array) => format!("one of {}", array.len()),
-            None => describe(value).into(),
-        };
-        Err(self.vm.fail(format!("creating {count} names needs an Array of at least {count} elements, not {found}")))
+        let found = value.as_array().map_or_else(|| describe(value).into(), |array| format!("one of {}", array.len()));
+        self.vm.fail(format!("creating {count} names needs an Array of at least {count} elements, not {found}"))
     }
 }
