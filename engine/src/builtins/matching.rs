@@ -1,11 +1,10 @@
 //! `match` and `caseOf`.
 
-use super::{arguments, array, map};
+use super::{arguments, array, control, map};
 use crate::heap::Value;
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Vm, describe};
+use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm, describe};
 
-pub const OBJECT_METHODS: &[Native] =
-    &[Native::exact("match", 1, |vm, args| vm.forward(args, &MATCH_EQUAL)), Native::exact("caseOf", 1, case_of)];
+pub const OBJECT_METHODS: &[Native] = &[Native::exact("match", 1, match_equal), Native::exact("caseOf", 1, case_of)];
 pub const ANY_METHODS: &[Native] = &[Native::exact("match", 1, |_, _| Ok(Value::TRUE))];
 pub const CAPTURE_METHODS: &[Native] = &[Native::exact("match", 1, |vm, args| vm.array_of(args.from(0)))];
 pub const ARRAY_METHODS: &[Native] = &[Native::exact("match", 1, match_array)];
@@ -26,8 +25,23 @@ static MATCH_MAP: ScriptFunction = ScriptFunction(&SCRIPT, "matchMap");
 static CASE_OF: ScriptFunction = ScriptFunction(&SCRIPT, "caseOf");
 
 fn case_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    arguments::argument(vm, args, 0, "a Map", Value::as_map)?;
-    vm.forward(args, &CASE_OF)
+    let (cases, subject) = (arguments::argument(vm, args, 0, "a Map", Value::as_map)?, args.this());
+    // A pattern that is not an object cannot override `match` or `==`, so a plain switch runs no script until its case.
+    let may_match = |&(pattern, _): &(Value, Value)| pattern.as_object().is_some() || pattern.standard_equals(subject);
+    match cases.iter().find(may_match) {
+        Some((pattern, action)) if pattern.as_object().is_none() || vm.realm.is(pattern, Standard::Any) => {
+            args.set(0, action);
+            vm.forward(args, &control::RUN)
+        }
+        _ => vm.forward(args, &CASE_OF),
+    }
+}
+
+fn match_equal(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    match args.this().as_object() {
+        Some(_) => vm.forward(args, &MATCH_EQUAL),
+        None => Ok(Value::bool(args.this().standard_equals(args.get(0)))),
+    }
 }
 
 fn match_array(vm: &mut Vm, args: Args<'_>) -> Outcome {

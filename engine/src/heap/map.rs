@@ -155,6 +155,12 @@ impl Gc<MapObject> {
 
     #[inline(never)]
     fn find_int(self, key: Value) -> Option<usize> {
+        // A Map that is filled in counting order, as an array would be, needs no search.
+        let entries = self.entries();
+        let guess = key.bits().wrapping_sub(entries.places().first()?.bits()).wrapping_mul(2) as usize;
+        if entries.get(guess).is_some_and(|stored| stored.same_words(key)) {
+            return Some(guess);
+        }
         // No other exact family can equal a small Integer.
         let may_equal =
             move |stored: Value| matches!(stored.tag(), Tag::Float | Tag::Complex) && !self.is_by_identity();

@@ -74,13 +74,20 @@ impl Trace for Entry {
     }
 }
 
+const RECENT_ENTRIES: usize = 32;
+
 /// Every valid entry, held weakly.
 #[derive(Default)]
-pub(super) struct Lookups(HashMap<Name, HashMap<ShapeRef, EntryRef>>);
+pub(super) struct Lookups {
+    by_name: HashMap<Name, HashMap<ShapeRef, EntryRef>>,
+    /// Spares built-ins and the host, which have no site to cache in, the two searches. These may be stale.
+    recent: [Option<EntryRef>; RECENT_ENTRIES],
+}
 
 impl Lookups {
     pub fn forget_unmarked(&mut self, marker: &Marker) {
-        self.0.retain(|_, entries| {
+        self.recent.fill(None);
+        self.by_name.retain(|_, entries| {
             entries.retain(|_, entry| marker.is_marked(*entry));
             !entries.is_empty()
         });
@@ -92,13 +99,20 @@ impl Vm {
     #[inline]
     pub(super) fn entry(&mut self, receiver: Value, name: Name) -> EntryRef {
         let shape = self.realm.shape_of(receiver);
-        match self.lookups.0.get(&name).and_then(|entries| entries.get(&shape)) {
-            Some(&entry) => {
-                self.heap.shade_cell(entry);
-                entry
-            }
-            None => self.new_entry(receiver, shape, name),
-        }
+        let place = (shape.serial as usize ^ name.string().hash() as usize) % RECENT_ENTRIES;
+        let entry = match self.lookups.recent[place] {
+            Some(entry) if is_shape(&entry.shape, shape) && entry.name == Some(name) => entry,
+            _ => self.search(receiver, shape, name),
+        };
+        self.lookups.recent[place] = Some(entry);
+        self.heap.shade_cell(entry);
+        entry
+    }
+
+    #[inline(never)]
+    fn search(&mut self, receiver: Value, shape: ShapeRef, name: Name) -> EntryRef {
+        let known = self.lookups.by_name.get(&name).and_then(|entries| entries.get(&shape)).copied();
+        known.unwrap_or_else(|| self.new_entry(receiver, shape, name))
     }
 
     fn new_entry(&mut self, receiver: Value, shape: ShapeRef, name: Name) -> EntryRef {
@@ -120,13 +134,13 @@ impl Vm {
             name: Some(name),
             ..Entry::default()
         });
-        self.lookups.0.entry(name).or_default().insert(shape, entry);
+        self.lookups.by_name.entry(name).or_default().insert(shape, entry);
         entry
     }
 
     /// Called when an object with a unique shape gains or loses `name`, or replaces a Closure there.
     pub(super) fn invalidate(&mut self, name: Name) {
-        for entry in self.lookups.0.remove(&name).into_iter().flat_map(HashMap::into_values) {
+        for entry in self.lookups.by_name.remove(&name).into_iter().flat_map(HashMap::into_values) {
             // The shape may have no other referrer, but nothing can reach it through the entry any more.
             entry.shape.set(None);
             entry.method_shape.set(None);

@@ -6,7 +6,7 @@ use super::calls::send;
 use super::instr::{Operand, Pc, Regs};
 use super::operands::{IndexAndValue, Nothing, One, Passing, Source};
 use super::{Handler, answer, miss, store};
-use crate::heap::{Gc, Sequence, Tag, Value};
+use crate::heap::{Gc, MapObject, Sequence, Tag, Value};
 use crate::vm::Vm;
 
 /// What an operator does to small Integers and to Floats. No result means that the real method must decide.
@@ -196,23 +196,25 @@ pub(super) fn get_index<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let element = || standard_sequence(regs.get(pc.d()))?.get(usize::try_from(R::get(pc, regs).as_int()? as u64).ok()?);
     match element() {
         Some(element) => answer(pc, regs, vm, element),
-        None if regs.get(pc.d()).as_any_map().is_some() => get_entry::<R>(pc, regs, vm),
-        None => send::<One<R>>(pc, regs, vm),
+        None => match regs.get(pc.d()).as_any_map() {
+            Some(map) => get_entry::<R>(pc, regs, vm, map),
+            None => send::<One<R>>(pc, regs, vm),
+        },
     }
 }
 
-/// The same for a Map, if neither it nor the key can override anything.
+/// Where the Map has `key`, if neither of them can override anything.
+#[inline(always)]
+fn position_of(map: Gc<MapObject>, key: Value) -> Option<usize> {
+    if map.object.is_pristine() && (key.as_object().is_none() || map.is_by_identity()) { map.find(key) } else { None }
+}
+
 #[inline(never)]
-fn get_entry<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
-    let key = R::get(pc, regs);
-    if let Some(map) = regs.get(pc.d()).as_any_map()
-        && map.object.is_pristine()
-        && (key.as_object().is_none() || map.is_by_identity())
-        && let Some(position) = map.find(key)
-    {
-        return answer(pc, regs, vm, map.value_at(position));
+fn get_entry<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm, map: Gc<MapObject>) -> Pc {
+    match position_of(map, R::get(pc, regs)) {
+        Some(position) => answer(pc, regs, vm, map.value_at(position)),
+        None => send::<One<R>>(pc, regs, vm),
     }
-    send::<One<R>>(pc, regs, vm)
 }
 
 /// `d[c] = x`
