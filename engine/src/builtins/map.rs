@@ -4,6 +4,7 @@
 //! search runs scripts, so it is written in `map.protos`, on the same steps.
 
 use super::{arguments, control};
+use crate::diagnostics::display;
 use crate::heap::{Gc, MapObject, State, Tag, Value};
 use crate::number::Number;
 use crate::vm::{Args, Native, Outcome, Raised, Script, ScriptFunction, Standard, Vm, describe};
@@ -100,7 +101,7 @@ pub fn copy(vm: &mut Vm, source: Gc<MapObject>) -> Outcome {
 
 #[cold]
 fn key_failure(vm: &mut Vm, key: Value, before: &str, after: &str) -> Raised {
-    let key = super::display::brief(vm, key);
+    let key = display::brief(vm, key);
     vm.fail(format!("{before} {key}{after}"))
 }
 

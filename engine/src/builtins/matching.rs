@@ -1,6 +1,7 @@
 //! `match` and `caseOf`.
 
 use super::{arguments, array, control, map};
+use crate::diagnostics::display;
 use crate::heap::Value;
 use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm, describe};
 
@@ -82,6 +83,6 @@ fn join(vm: &mut Vm, args: Args<'_>) -> Outcome {
 }
 
 fn no_case(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    let subject = super::display::brief(vm, args.get(0));
+    let subject = display::brief(vm, args.get(0));
     Err(vm.fail_with_help(format!("no case matches {subject}"), "add a last case `Any: () => ...`"))
 }

@@ -19,7 +19,6 @@ pub mod process;
 mod range;
 mod string;
 
-pub use crate::diagnostics::display;
 use crate::vm::{RealmBuilder, Standard};
 
 /// Gives the standard objects their methods.

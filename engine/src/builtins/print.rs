@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::display::{self, Notes};
+use crate::diagnostics::display::{self, Notes};
 use crate::heap::{Trace, Value};
 use crate::vm::{Args, Limit, Native, Outcome, Problem, Standard, Vm};
 

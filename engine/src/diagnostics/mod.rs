@@ -17,4 +17,3 @@ mod wording;
 
 pub use self::error::{Error, ErrorKind};
 pub use self::place::{Position, StackFrame};
-pub use self::wording::problem as message;

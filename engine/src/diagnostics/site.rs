@@ -60,8 +60,16 @@ impl<'a> Site<'a> {
         span.is_none_or(|span| span.start <= self.span.start && self.span.end <= span.end)
     }
 
-    pub fn is_block(self, scope: ScopeId) -> bool {
-        self.unit.scopes.scope(scope).role != Role::Closure
+    /// The scopes around the failure, and the blocks of their control forms.
+    pub fn nearby_scopes(self) -> impl Iterator<Item = ScopeId> {
+        let mut skipped_until = ScopeId::TOP_LEVEL;
+        self.scopes().filter(move |&id| {
+            let scope = self.unit.scopes.scope(id);
+            if scope.role == Role::Closure && !self.is_inside(id) {
+                skipped_until = skipped_until.max(scope.end);
+            }
+            id >= skipped_until
+        })
     }
 
     /// The names that the items of `scope` create, each with its item.

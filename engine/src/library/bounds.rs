@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::builtins::display;
+use crate::diagnostics::display;
 use crate::heap::Value;
 use crate::number::Number;
 use crate::vm::{Args, Outcome, Raised, Vm};

@@ -48,12 +48,8 @@ fn unquoted_key(name: &str, site: Site<'_>) -> Option<String> {
 
 /// The name is created further on, or in a block of the same function.
 fn created_elsewhere(name: &str, site: Site<'_>) -> Option<String> {
-    let function = site.function..site.unit.scopes.scope(site.function).end;
-    let is_near = |&scope: &_| site.is_inside(scope) || site.is_block(scope) && function.contains(&scope);
-    let (scope, item) = site
-        .scopes()
-        .filter(is_near)
-        .find_map(|scope| site.creations(scope).find(|&(created, _)| created == name).map(|(_, item)| (scope, item)))?;
+    let mut creations = site.nearby_scopes().flat_map(|scope| site.creations(scope).map(move |found| (scope, found)));
+    let (scope, (_, item)) = creations.find(|&(_, (created, _))| created == name)?;
     let (name, line) = (text::name(name), site.line(item));
     if site.is_inside(scope) {
         let is_later = site.ast().span(item).start > site.span.start;

@@ -4,7 +4,8 @@
 //! natives are shortcuts for when those would run no script. A set's own kind
 //! gives its key rules, so the two modules differ only in what they construct.
 
-use crate::builtins::{arguments, display, map};
+use crate::builtins::{arguments, map};
+use crate::diagnostics::display;
 use crate::heap::{Gc, MapObject, Tag, Value};
 use crate::library::Library;
 use crate::vm::{Args, Native, Outcome, Raised, Script, ScriptFunction, Standard, Vm};

@@ -1,7 +1,8 @@
 //! `std:test/assertions` and `std:test/test`. Their scripts publish the members; these natives word the failures.
 
 use super::Library;
-use crate::builtins::{arguments, display};
+use crate::builtins::arguments;
+use crate::diagnostics::display;
 use crate::heap::Value;
 use crate::vm::{Args, Native, Outcome, Problem, Script, Standard, Vm, describe};
 

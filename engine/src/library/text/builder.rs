@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::builtins::display::{self, Notes};
+use crate::diagnostics::display::{self, Notes};
 use crate::heap::{OutOfMemory, Value};
 use crate::vm::{Outcome, Vm};
 
