@@ -1,0 +1,83 @@
+//! The `protos` command: it runs one program, and turns the outcome into an exit status.
+
+mod options;
+mod output;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::panic;
+use std::process::ExitCode;
+
+use protos::{Engine, ErrorKind};
+use protos_std_math::StdMath;
+
+use self::options::{Entry, Options};
+use self::output::Output;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Completed = 0,
+    Failed = 1,
+    BadUsage = 2,
+    InternalError = 70,
+}
+
+fn main() -> ExitCode {
+    let output = Output::new();
+    report_panics(output.clone());
+    let status = panic::catch_unwind(|| command(output)).unwrap_or(Status::InternalError);
+    ExitCode::from(status as u8)
+}
+
+fn command(mut output: Output) -> Status {
+    let outcome = match Options::parse() {
+        Ok(options) => run(options, output.clone()),
+        Err(misuse) if misuse.use_stderr() => {
+            complain(format_args!("protos: {}", misuse.to_string().trim_start_matches("error: ").trim_end()));
+            return Status::BadUsage;
+        }
+        Err(help) => return check_written(write!(output, "{help}").and_then(|()| output.flush())),
+    };
+    let status = check_written(output.flush());
+    match outcome {
+        Err(error) if error.kind() != ErrorKind::OutputClosed => {
+            complain(error);
+            Status::Failed
+        }
+        _ => status,
+    }
+}
+
+fn run(options: Options, output: Output) -> protos::Result<()> {
+    let mut engine = Engine::builder().output(output).jit(options.jit).args(options.args).build()?;
+    engine.register_provider::<StdMath>()?;
+    match options.entry {
+        Entry::File(path) => engine.run_file(path).map(drop),
+        Entry::Text(text) => engine.eval_named::<protos::Value>("<-e>", text).map(drop),
+    }
+}
+
+/// A reader that has gone, as `head` does, is no failure.
+fn check_written(written: io::Result<()>) -> Status {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            complain(format_args!("protos: cannot write to standard output: {error}"));
+            Status::Failed
+        }
+        _ => Status::Completed,
+    }
+}
+
+fn report_panics(output: Output) {
+    let describe_panic = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        check_written(output.clone().flush());
+        complain("protos: internal error. This is a fault in Protos, not in your program.");
+        describe_panic(panic);
+    }));
+}
+
+/// Unlike `eprintln!`, it does not panic when standard error is closed.
+fn complain(message: impl Display) {
+    _ = writeln!(io::stderr(), "{message}");
+}

@@ -1,0 +1,67 @@
+//! The command line, as data.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{ArgAction, CommandFactory, Parser};
+
+/// Runs a Protos program.
+#[derive(Parser)]
+#[command(
+    name = "Protos",
+    bin_name = "protos",
+    version,
+    disable_version_flag = true,
+    override_usage = "protos [OPTIONS] FILE [ARGS]...\n       protos [OPTIONS] -e TEXT [ARGS]..."
+)]
+struct CommandLine {
+    /// The program's file. Everything after it goes to `process.args()`
+    #[arg(value_name = "FILE", trailing_var_arg = true)]
+    file: Vec<OsString>,
+
+    /// Run TEXT instead of a file. Everything after it goes to `process.args()`
+    #[arg(short = 'e', value_name = "TEXT", num_args = 1.., allow_hyphen_values = true)]
+    text: Vec<OsString>,
+
+    /// Use only the interpreter
+    #[arg(long)]
+    no_jit: bool,
+
+    /// Print the version
+    #[arg(short, long, action = ArgAction::Version)]
+    version: (),
+}
+
+/// A program, and how to run it.
+pub struct Options {
+    pub entry: Entry,
+    pub args: Vec<OsString>,
+    pub jit: bool,
+}
+
+pub enum Entry {
+    File(PathBuf),
+    Text(String),
+}
+
+impl Options {
+    /// A request for the help or the version is an error too, as always with clap.
+    pub fn parse() -> Result<Options, clap::Error> {
+        let CommandLine { file, text, no_jit, version: () } = CommandLine::try_parse()?;
+        let is_text = !text.is_empty();
+        let mut words = text.into_iter().chain(file);
+        let entry = match words.next() {
+            Some(text) if is_text => {
+                Entry::Text(text.into_string().map_err(|_| misuse(ErrorKind::InvalidUtf8, "TEXT is not UTF-8"))?)
+            }
+            Some(path) => Entry::File(path.into()),
+            None => return Err(misuse(ErrorKind::MissingRequiredArgument, "give a FILE to run, or `-e TEXT`")),
+        };
+        Ok(Options { entry, args: words.collect(), jit: !no_jit })
+    }
+}
+
+fn misuse(kind: ErrorKind, message: &str) -> clap::Error {
+    CommandLine::command().error(kind, message)
+}

@@ -1,0 +1,196 @@
+//! The real command, run on files as people and their editors save them.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+/// A folder to run in.
+struct Folder(TempDir);
+
+/// The exit status, standard output and standard error.
+type Run = (i32, String, String);
+
+impl Folder {
+    fn new() -> Folder {
+        Folder(tempfile::tempdir().unwrap())
+    }
+
+    fn with(self, path: &str, content: impl AsRef<[u8]>) -> Folder {
+        let path = self.0.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_protos"));
+        command.args(args).current_dir(&self.0).stdin(Stdio::null());
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> Run {
+        finish(&mut self.command(args))
+    }
+}
+
+fn finish(command: &mut Command) -> Run {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn run_file(content: impl AsRef<[u8]>) -> Run {
+    Folder::new().with("main.protos", content).run(&["main.protos"])
+}
+
+fn printed(text: &str) -> Run {
+    (0, text.into(), String::new())
+}
+
+#[track_caller]
+fn assert_fails((status, _, complaint): Run, expected_status: i32, parts: &[&str]) {
+    assert_eq!(status, expected_status, "{complaint}");
+    assert!(complaint.starts_with(parts[0]) && parts.iter().all(|part| complaint.contains(part)), "{complaint}");
+}
+
+#[test]
+fn it_runs_text_with_the_math_module_and_shows_no_final_value() {
+    let text = "print(import(\"math:scalar\").floor(2.5)); 7";
+    assert_eq!(Folder::new().run(&["-e", text]), printed("2\n"));
+    assert_eq!(Folder::new().run(&["--no-jit", "-e", text]), printed("2\n"));
+    assert_eq!(Folder::new().run(&["-e", "-1"]), printed(""));
+    assert_eq!(Folder::new().run(&["-e", ""]), printed(""));
+}
+
+#[test]
+fn everything_after_the_entry_is_the_programs() {
+    let text = "process.args().each(print)";
+    let folder = Folder::new().with("main.protos", text).with("-odd.protos", text);
+    for entry in [&["main.protos"][..], &["-e", text], &["--no-jit", "main.protos"], &["--", "-odd.protos"]] {
+        for args in [&[][..], &["a b", "é", ""], &["--help", "-v"], &["--", "--no-jit"], &["-e", "1"]] {
+            let lines: String = args.iter().map(|arg| format!("{arg}\n")).collect();
+            assert_eq!(folder.run(&[entry, args].concat()), printed(&lines), "{entry:?} {args:?}");
+        }
+    }
+}
+
+#[test]
+fn help_and_version() {
+    for flag in ["-v", "--version"] {
+        assert_eq!(Folder::new().run(&[flag]), printed(concat!("Protos ", env!("CARGO_PKG_VERSION"), "\n")));
+    }
+    for flag in ["-h", "--help"] {
+        let (status, help, complaint) = Folder::new().run(&[flag]);
+        assert_eq!((status, complaint.as_str()), (0, ""));
+        assert!(help.contains("protos [OPTIONS] FILE") && help.contains("--no-jit"), "{help}");
+    }
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    for args in [&[][..], &["--no-jit"], &["-e"], &["--fast", "main.protos"]] {
+        assert_fails(Folder::new().run(args), 2, &["protos: ", "--help"]);
+    }
+}
+
+#[test]
+fn failures_exit_with_1() {
+    let syntax = run_file("print(1)\nhp += 1");
+    assert_eq!(syntax.1, "");
+    assert_fails(syntax, 1, &["Syntax error: ", "main.protos:2:4"]);
+    assert_fails(run_file("f: () => f()\nf()"), 1, &["Runtime error: ", "max_call_depth"]);
+    assert_fails(Folder::new().run(&["absent.protos"]), 1, &["Error: cannot read", "absent.protos"]);
+    assert_fails(Folder::new().with("game/main.protos", "").run(&["game"]), 1, &["Error: cannot read", "game"]);
+}
+
+#[test]
+fn output_comes_before_the_diagnostic() {
+    let folder = Folder::new();
+    let log = folder.0.path().join("log");
+    let file = fs::File::create(&log).unwrap();
+    let mut command = folder.command(&["-e", "print(1); fail()"]);
+    assert_eq!(finish(command.stdout(file.try_clone().unwrap()).stderr(file)).0, 1);
+    assert!(fs::read_to_string(log).unwrap().starts_with("1\nRuntime error: "));
+}
+
+#[test]
+fn a_closed_output_ends_it_quietly() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["-e", "while(true) { Error.handle(() => print(1), e => null) }"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "1");
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_failed_write_is_reported() {
+    for args in [&["-e", "print(1)"][..], &["-e", "while(true) { print(1) }"], &["--help"]] {
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        let run = finish(Folder::new().command(args).stdout(full));
+        assert_fails(run, 1, &["protos: cannot write to standard output: "]);
+    }
+}
+
+#[test]
+fn every_editors_form_of_a_file_means_the_same() {
+    let plain = "f: () => {\n  print(\"é\") // why\n}\nf()\nnope\n";
+    for (text, line) in [
+        (plain.to_owned(), 5),
+        (format!("\u{feff}{plain}"), 5),
+        (format!("#!/usr/bin/env protos\n{plain}"), 6),
+        (format!("\u{feff}#!/usr/bin/env protos\r\n{plain}"), 6),
+        (plain.replace('\n', "\r\n"), 5),
+        (plain.replace('\n', "\r"), 5),
+        (plain.replace(' ', "\t"), 5),
+        (plain.trim_end().into(), 5),
+    ] {
+        let run = run_file(&text);
+        assert_eq!(run.1, "é\n", "{text:?}");
+        assert_fails(run, 1, &["Runtime error: ", &format!("main.protos:{line}:1\n"), "| nope\n  | ^^^^"]);
+    }
+    assert_eq!(run_file(""), printed(""));
+}
+
+#[test]
+fn other_encodings_are_refused_by_name() {
+    assert_fails(
+        run_file(b"print(1)\nprint(\"caf\xe9\")"),
+        1,
+        &["", "main.protos", "invalid UTF-8 at line 2, column 11"],
+    );
+    let units = || "\u{feff}print(1)".encode_utf16();
+    for bytes in [units().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(), units().flat_map(u16::to_be_bytes).collect()]
+    {
+        assert_fails(run_file(bytes), 1, &["", "main.protos", "UTF-16"]);
+    }
+}
+
+#[test]
+fn imports_start_from_the_file_whatever_its_path() {
+    let folder = Folder::new()
+        .with("mon jeu/début.protos", "print(import(\"./les règles/é.protos\").n)")
+        .with("mon jeu/les règles/é.protos", "\u{feff}#!protos\r\nn: 3\r\n");
+    assert_eq!(folder.run(&["mon jeu/début.protos"]), printed("3\n"));
+    assert_eq!(folder.run(&[folder.0.path().join("mon jeu/début.protos").to_str().unwrap()]), printed("3\n"));
+}
+
+#[test]
+fn an_import_is_spelt_as_its_file_is() {
+    let folder = Folder::new().with("main.protos", "import(\"./Enemy.protos\")").with("enemy.protos", "");
+    assert_fails(folder.run(&["main.protos"]), 1, &["Runtime error: ", "`Enemy.protos` is spelt `enemy.protos`"]);
+    #[cfg(target_os = "linux")]
+    assert_fails(folder.with("Enemy.protos", "").run(&["main.protos"]), 1, &["Runtime error: ", "ambiguous"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn only_the_entry_may_be_a_symbolic_link() {
+    let folder = Folder::new().with("real.protos", "print(1)").with("main.protos", "import(\"./link.protos\")");
+    std::os::unix::fs::symlink("real.protos", folder.0.path().join("link.protos")).unwrap();
+    assert_eq!(folder.run(&["link.protos"]), printed("1\n"));
+    assert_fails(folder.run(&["main.protos"]), 1, &["Runtime error: ", "`link.protos` is a symbolic link"]);
+}

@@ -1,0 +1,145 @@
+//! Runs the programs under `tests/cases`, and the `protos` blocks of the documentation.
+//!
+//! A case carries its outcome in comments:
+//!
+//! - `// expect: TEXT` is the next line that it prints;
+//! - `// expect error` and `// expect syntax error` say how it fails;
+//! - `// expect diagnostic: TEXT` is a part of the report.
+//!
+//! Set `CASE` to a part of a path to run only the cases that have it.
+
+mod corpus;
+
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{env, fs};
+
+use protos::{Engine, Error, ErrorKind, Stress};
+
+#[test]
+fn cases_pass() {
+    check_all(files(), None);
+}
+
+#[test]
+fn cases_pass_with_a_collection_at_every_chance() {
+    check_all(files(), Some(Stress::Full));
+}
+
+#[test]
+fn cases_pass_with_a_collector_step_at_every_chance() {
+    check_all(files(), Some(Stress::Incremental));
+}
+
+#[test]
+fn documentation_runs_as_it_says() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let pages = corpus::children(root).into_iter().chain(corpus::children(&root.join("docs")));
+    let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
+    let blocks: Vec<Case> = pages.flat_map(|page| blocks(&page)).collect();
+    assert!(!blocks.is_empty(), "the documentation has no examples");
+    check_all(blocks, None);
+}
+
+struct Case {
+    name: String,
+    text: String,
+    /// A block of the documentation has none.
+    file: Option<PathBuf>,
+}
+
+fn files() -> Vec<Case> {
+    let case = |file: PathBuf| Case {
+        name: file.display().to_string(),
+        text: fs::read_to_string(&file).unwrap(),
+        file: Some(file),
+    };
+    corpus::case_files().into_iter().map(case).collect()
+}
+
+fn blocks(page: &Path) -> Vec<Case> {
+    let text = fs::read_to_string(page).unwrap();
+    let mut lines = text.lines().zip(1..);
+    let mut blocks = Vec::new();
+    while let Some((_, number)) = lines.find(|(line, _)| line.trim() == "```protos") {
+        let body: Vec<&str> = lines.by_ref().map(|(line, _)| line).take_while(|line| line.trim() != "```").collect();
+        blocks.push(Case { name: format!("{}:{number}", page.display()), text: body.join("\n"), file: None });
+    }
+    blocks
+}
+
+fn check_all(cases: Vec<Case>, stress: Option<Stress>) {
+    let wanted = env::var("CASE").unwrap_or_default();
+    let failure = |case: &Case| {
+        let checked = panic::catch_unwind(AssertUnwindSafe(|| case.check(stress)));
+        checked.unwrap_or(Err("the engine panicked".into())).err().map(|why| format!("{}: {why}", case.name))
+    };
+    let failures: Vec<String> = cases.iter().filter(|case| case.name.contains(&wanted)).filter_map(failure).collect();
+    assert!(failures.is_empty(), "{} failed:\n\n{}", failures.len(), failures.join("\n\n"));
+}
+
+impl Case {
+    fn check(&self, stress: Option<Stress>) -> Result<(), String> {
+        let printed = Printed::default();
+        let outcome = self.run(printed.clone(), stress);
+        self.check_outcome(outcome)?;
+        let printed = String::from_utf8(printed.0.lock().unwrap().clone()).unwrap();
+        let printed: Vec<&str> = printed.split_terminator('\n').collect();
+        let expected: Vec<&str> = self.comments("// expect:").collect();
+        match (0..printed.len().max(expected.len())).find(|&line| printed.get(line) != expected.get(line)) {
+            Some(line) => Err(format!("line {} is {:?}, not {:?}", line + 1, printed.get(line), expected.get(line))),
+            None => Ok(()),
+        }
+    }
+
+    fn run(&self, printed: Printed, stress: Option<Stress>) -> Result<(), Error> {
+        let mut builder = Engine::builder().output(printed);
+        if let Some(stress) = stress {
+            builder = builder.collector_stress(stress);
+        }
+        let mut engine = builder.build()?;
+        engine.register_provider::<protos_std_math::StdMath>()?;
+        match &self.file {
+            Some(file) => engine.run_file(file).map(drop),
+            None => engine.eval(&self.text).map(drop),
+        }
+    }
+
+    fn check_outcome(&self, outcome: Result<(), Error>) -> Result<(), String> {
+        let expected =
+            ["syntax error", "error"].into_iter().find(|end| self.text.contains(&format!("// expect {end}")));
+        let Err(error) = outcome else { return expected.map_or(Ok(()), |end| Err(format!("there was no {end}"))) };
+        // A syntax error in an imported file is an Error to the importer.
+        let is_own_syntax = error.kind() == ErrorKind::Syntax && error.prototype().is_none();
+        if expected != Some(if is_own_syntax { "syntax error" } else { "error" }) {
+            return Err(format!("it was not expected to end like this:\n{error}"));
+        }
+        // The report may quote the very comment that is being checked.
+        let report = error.to_string();
+        let code = |line| str::split(line, "// expect").next().unwrap_or_default();
+        let is_missing = |part: &&str| !report.lines().any(|line| code(line).contains(part));
+        let missing = self.comments("// expect diagnostic:").find(is_missing);
+        missing.map_or(Ok(()), |part| Err(format!("{part:?} is not in the report:\n{report}")))
+    }
+
+    /// What follows `marker` on each line that has it.
+    fn comments(&self, marker: &str) -> impl Iterator<Item = &str> {
+        let rests = self.text.split(['\n', '\r']).filter_map(move |line| Some(line.split_once(marker)?.1));
+        rests.map(|rest| rest.strip_prefix(' ').unwrap_or(rest))
+    }
+}
+
+#[derive(Clone, Default)]
+struct Printed(Arc<Mutex<Vec<u8>>>);
+
+impl Write for Printed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Endless recursion and growth end in an error that names the limit, whatever the script does about it.
+
+use protos::{Engine, ErrorKind, OnError};
+
+use crate::on_small_stack;
+
+const MEMORY: usize = 4 << 20;
+const TOO_DEEP: &str = "calls are nested past the limit of 2000 (`max_call_depth`)";
+const TOO_LARGE: &str = "memory has run past the limit of 4 MiB (`max_memory`)";
+
+/// One engine runs them all, and must work after each.
+fn check(message: &'static str, scripts: &'static [&str]) {
+    on_small_stack(move || {
+        let builder = Engine::builder().max_call_depth(2_000).max_memory(MEMORY).on_error(OnError::Continue);
+        let mut engine = builder.build().unwrap();
+        for script in scripts {
+            let error = engine.eval(script).map(drop).expect_err(script);
+            assert_eq!((error.kind(), error.message()), (ErrorKind::Limit, message), "{script}");
+            assert!(error.help().unwrap().contains("a recursion that never ends"));
+            let work = "f: (n) => if(n == 0) { [] } else { [f(n - 1), n] }; f(1990)[1]";
+            assert_eq!(engine.eval_as::<i64>(work).map_err(|error| error.to_string()), Ok(1990), "after {script}");
+        }
+    });
+}
+
+#[test]
+fn the_default_depth_is_named() {
+    on_small_stack(|| {
+        let error = Engine::new().eval("f: () => 1 + f(); f()").map(drop).unwrap_err();
+        assert_eq!(error.message(), "calls are nested past the limit of 200000 (`max_call_depth`)");
+        assert_eq!(error.stack()[0].function, "f");
+    });
+}
+
+#[test]
+fn endless_recursion() {
+    check(
+        TOO_DEEP,
+        &[
+            "f: () => f(); f()",
+            "f: (x: f()) => x; f()",
+            "f: (...xs) => f(...xs); f(1)",
+            "f: (x) => [1].each(f); f(0)",
+            "f: (k) => %{ 1: 2 }.each(f); f(0)",
+            "f: (i) => Range(0, 1).each(f); f(0)",
+            "f: () => true.ifTrue(f); f()",
+            "key: { hash: () => %{ this: 1 }.size() }; key.hash()",
+            "key: { hash: () => 1; ...{ eq: (o) => m[o] }.alias(\"eq\", \"==\") }; m: %{ key {}: 1 }; m[key {}]",
+            "P: { init: () => P() }; P()",
+            "o: { call: () => o() }; o()",
+            "f: () => 1; f.call: f.call; f.call = () => f(); f()",
+            "o: { match: (x) => x.caseOf(%{ o: () => 1 }) }; o.match(1)",
+        ],
+    );
+}
+
+#[test]
+fn handlers_and_cleanups_cannot_defeat_the_depth() {
+    check(
+        TOO_DEEP,
+        &[
+            "f: () => f(); Error.handle(f, e => 0)",
+            "f: () => Error.handle(() => f(), e => f()); f()",
+            "f: () => Error.handle(() => fail(), e => f()); f()",
+            "f: () => (() => f()).ensure(() => f()); f()",
+            "f: () => f.ensure(f); f()",
+            "f: () => (() => f()).ensure(() => ^0); f()",
+            "f: () => (() => f()).ensure(() => while(true) {}); f()",
+            "f: () => (() => fail()).ensure(() => f()); Error.handle(f, e => 0)",
+        ],
+    );
+}
+
+#[test]
+fn runaway_memory() {
+    check(
+        TOO_LARGE,
+        &[
+            "xs: null; while(true) { xs = { next: xs } }",
+            "xs: []; while(true) { xs = [...xs, ...xs, 1] }",
+            "s: \"ab\"; while(true) { s = s + s }",
+            "m: %{}; while(true) { m[m.size()] = 1 }",
+            "f: () => 1; while(true) { g: f; f = () => g() }",
+            "n: 1; while(true) { n = n << (1 << 20) }",
+            "n: 1 << 100000000; for(i, 0, 100000) { [i] }",
+            "xs: import(\"std:collections/list\")(); while(true) { xs.add(1) }",
+            "xs: [1]; for(i, 0, 7) { xs = [xs, xs, xs, xs, xs, xs, xs, xs, xs, xs] }; print(xs)",
+            "xs: null; while(true) { Error.handle(() => while(true) { xs = [xs] }, e => xs = null) }",
+            "xs: null; f: () => (() => while(true) { xs = [xs] }).ensure(() => ^0); f()",
+        ],
+    );
+}
+
+#[test]
+fn garbage_does_not_count_against_the_limit() {
+    let mut engine = Engine::builder().max_memory(MEMORY).build().unwrap();
+    engine.eval("for(i, 0, 200000) { [i, { v: i }] }").unwrap();
+}
+
+#[test]
+fn frames_count_as_memory() {
+    on_small_stack(|| {
+        let mut engine = Engine::builder().max_call_depth(usize::MAX).max_memory(MEMORY).build().unwrap();
+        assert_eq!(engine.eval("f: () => 1 + f(); f()").map(drop).unwrap_err().message(), TOO_LARGE);
+    });
+}
