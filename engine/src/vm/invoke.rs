@@ -98,6 +98,8 @@ impl Vm {
                         }
                         Err(raised) => {
                             let (closure, count) = self.take_forward(raised)?;
+                            // The native may have replaced its receiver.
+                            let this = self.stack.get(call.window + BASE_OFFSET);
                             call.count = count;
                             Target::Activate { closure, this, home: None }
                         }
