@@ -43,7 +43,8 @@ impl Emitter<'_> {
             (Expr::Bool(value), _) if value == when => self.emit(Op::Jump { target }),
             (Expr::Bool(_), _) => {}
             (Expr::Identical { left, right, negated }, _) => {
-                let (left, right) = self.operands([left, right], Some(scratch), |constant| constant == Constant::Null);
+                let is_singleton = |constant| matches!(constant, Constant::Null | Constant::Bool(_));
+                let (left, right) = self.operands([left, right], Some(scratch), is_singleton);
                 self.emit(Op::BranchIdentical { left, right, when: when != negated, target });
             }
             (Expr::NotEqual { left, right }, _) => {

@@ -3,7 +3,7 @@
 //! Every register and jump passes through [`Linker`], which checks it. The handlers rely on that.
 
 use super::instr::{Instr, Operand as Encoded};
-use super::operands::{Argument, Constant, FloatConstant, IntConstant, Null, Receiver, StrConstant};
+use super::operands::{Argument, Constant, False, FloatConstant, IntConstant, Null, Receiver, StrConstant, True};
 use super::operators::{self, Left, Operator};
 use super::{Handler, branches, calls, fields, loops, miss, variables};
 use crate::compile::bytecode::{
@@ -205,6 +205,12 @@ impl Linker<'_> {
                 let back = self.jump(target).d(left).argument(right).is_back(target);
                 match right {
                     Operand::Reg(_) => for_jump!(branches::identical[Argument], when, back),
+                    Operand::Constant(bytecode::Constant::Bool(true)) => {
+                        for_jump!(branches::identical[True], when, back)
+                    }
+                    Operand::Constant(bytecode::Constant::Bool(false)) => {
+                        for_jump!(branches::identical[False], when, back)
+                    }
                     Operand::Constant(_) => for_jump!(branches::identical[Null], when, back),
                 }
             }

@@ -28,6 +28,8 @@ pub(super) struct FloatConstant;
 /// A String in `x`.
 pub(super) struct StrConstant;
 pub(super) struct Null;
+pub(super) struct True;
+pub(super) struct False;
 
 impl Source for Receiver {
     #[inline(always)]
@@ -83,6 +85,20 @@ impl Source for Null {
     #[inline(always)]
     fn get(_: Pc, _: Regs) -> Value {
         Value::NULL
+    }
+}
+
+impl Source for True {
+    #[inline(always)]
+    fn get(_: Pc, _: Regs) -> Value {
+        Value::TRUE
+    }
+}
+
+impl Source for False {
+    #[inline(always)]
+    fn get(_: Pc, _: Regs) -> Value {
+        Value::FALSE
     }
 }
 
