@@ -10,6 +10,7 @@ use super::native::{Arity, Native, NativeFn};
 use crate::compile::Fallbacks;
 use crate::compile::scopes::ScopeId;
 use crate::heap::{Boxed, Closure, ClosureParts, Gc, Heap, Marker, ShapeRef, Slot, Trace, Value};
+use crate::syntax::ast::ExprId;
 
 pub(super) type FunctionRef = Gc<Boxed<Function>>;
 
@@ -88,6 +89,12 @@ pub(super) fn native_closure(
 }
 
 impl Vm {
+    /// The literal that a Closure was made from. A native has none.
+    pub fn literal_of(&self, closure: Gc<Closure>) -> Option<(ModuleRef, ExprId)> {
+        let Body::Script { module, scope, .. } = function_of(closure).body else { return None };
+        Some((module, module.unit.scopes.scope(scope).literal?))
+    }
+
     /// Compiles a script function, and makes that the version which calls run from now on.
     pub(super) fn compile(&mut self, function: FunctionRef, fallbacks: Fallbacks) -> CodeRef {
         let Body::Script { module, scope, code: current } = &function.body else {

@@ -11,6 +11,7 @@ pub mod map;
 mod search;
 pub mod set;
 mod sort;
+mod sort_keys;
 mod subject;
 mod walks;
 

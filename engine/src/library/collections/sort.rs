@@ -1,14 +1,12 @@
-//! Stable sorting. Real numbers with no comparator are sorted here, and anything else by `sort.protos`.
+//! Stable sorting. `sort_keys` does it when no script need run, and `sort.protos` otherwise.
 
-use std::cmp::Ordering;
-
+use super::sort_keys::Keys;
 use super::subject::{
     GATHERING, changeable_list, forward, forward_callback, fresh, from_runs, operand, passed_position, passed_sequence,
     subject,
 };
 use crate::builtins::arguments;
-use crate::heap::{Gc, Sequence, Slot, State, Tag, Value};
-use crate::number::Number;
+use crate::heap::{State, Tag, Value};
 use crate::vm::{Args, Native, Outcome, Problem, Script, ScriptFunction, Standard, Vm, describe};
 
 const INTRINSICS: &[Native] = &[
@@ -24,71 +22,33 @@ static SORTED_ARRAY: ScriptFunction = ScriptFunction(&SCRIPT, "sortedArray");
 
 pub fn sort_list(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Closed)?;
-    if needs_script::<true>(args, list) {
+    let Some(keys) = Keys::of(vm, list.buffer(), comparator::<true>(args)) else {
         return forward_sort::<true>(vm, args, &SORT_LIST);
-    }
-    sort_reals(list.rewritable(&mut vm.heap, 0..list.len())?.places());
+    };
+    keys.sort(list.rewritable(&mut vm.heap, 0..list.len())?.places());
     Ok(args.this())
 }
 
 pub fn sorted_array(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    let source = subject::<false>(vm, args)?;
-    if needs_script::<false>(args, source) {
+    let source = subject::<false>(vm, args)?.buffer();
+    let Some(keys) = Keys::of(vm, source, comparator::<false>(args)) else {
         return forward_sort::<false>(vm, args, &SORTED_ARRAY);
-    }
-    let sorted = vm.heap.buffer_of_runs(&[source.buffer().places()])?;
-    sort_reals(sorted.places());
+    };
+    let sorted = vm.heap.buffer_of_runs(&[source.places()])?;
+    keys.sort(sorted.places());
     Ok(fresh::<false>(vm, sorted))
 }
 
-/// NaN is left to the script, because Rust's sorts may panic on an order that is not total.
-fn needs_script<const LIST: bool>(args: Args<'_>, source: Gc<Sequence>) -> bool {
-    let is_ordered = |element: Value| match element.as_float() {
-        Some(float) => !float.is_nan(),
-        None => element.is_integer() || element.is(Tag::Fraction),
-    };
-    source.len() > 1 && (args.len() > operand::<LIST>() || !source.buffer().iter().all(is_ordered))
+/// An explicit `null` is a comparator, if a useless one.
+fn comparator<const LIST: bool>(args: Args<'_>) -> Option<Value> {
+    args.from(operand::<LIST>()).next()
 }
 
 fn forward_sort<const LIST: bool>(vm: &mut Vm, args: Args<'_>, function: &'static ScriptFunction) -> Outcome {
-    match args.len() > operand::<LIST>() {
-        true => forward_callback::<LIST>(vm, args, function),
-        false => forward::<LIST>(vm, args, function),
+    match comparator::<LIST>(args) {
+        Some(_) => forward_callback::<LIST>(vm, args, function),
+        None => forward::<LIST>(vm, args, function),
     }
-}
-
-fn sort_reals(places: &[Slot]) {
-    let elements = || places.iter().map(Slot::get);
-    if elements().all(|element| element.is(Tag::Int)) {
-        sort_by_key(places, |bits| bits, Value::int);
-    } else if elements().all(|element| element.is(Tag::Float) && element.bits() != (-0.0f64).to_bits()) {
-        // Flipping the magnitude of a negative Float makes its bits sort as an Integer, and flips them back too.
-        let flip = |bits: i64| bits ^ ((bits >> 63) & i64::MAX);
-        sort_by_key(places, flip, |key| Value::float(f64::from_bits(flip(key) as u64)));
-    } else {
-        let mut sorted: Vec<Value> = elements().collect();
-        sorted.sort_by(|&left, &right| compare_reals(left, right));
-        places.iter().zip(sorted).for_each(|(place, element)| place.set_unbarriered(element));
-    }
-}
-
-/// For elements that cannot be told apart when equal, so that an unstable sort will do.
-fn sort_by_key(places: &[Slot], key_of: impl Fn(i64) -> i64, element_of: impl Fn(i64) -> Value) {
-    let mut keys: Vec<i64> = places.iter().map(|place| key_of(place.bits() as i64)).collect();
-    keys.sort_unstable();
-    places.iter().zip(keys).for_each(|(place, key)| place.set_unbarriered(element_of(key)));
-}
-
-#[inline]
-fn compare_reals(left: Value, right: Value) -> Ordering {
-    let exact = |value: Value| {
-        value.as_float().or_else(|| value.as_int().filter(|int| int.unsigned_abs() <= 1 << 53).map(|int| int as f64))
-    };
-    let order = match exact(left).zip(exact(right)) {
-        Some((left, right)) => left.partial_cmp(&right),
-        None => left.both_numbers(right, Number::compare).and_then(Result::ok).flatten(),
-    };
-    order.expect("reals other than NaN are ordered")
 }
 
 /// `copyRun(source, from, to, target, at)`, between two private Lists.
