@@ -136,3 +136,30 @@ fn significant(ratio: &Ratio, precision: usize) -> (String, i64) {
     let mut attempts = (lowest..).map(|exponent| (scaled(ratio, precision as i64 - exponent).to_string(), exponent));
     attempts.find(|(digits, _)| digits.len() <= precision + 1).expect("the digits get fewer")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(write: impl FnOnce(&mut String)) -> String {
+        let mut text = String::new();
+        write(&mut text);
+        text
+    }
+
+    #[test]
+    fn floats_and_equal_fractions_round_as_in_rust() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            // Short mantissas make ties common.
+            let mantissa = (random.u64(..) >> random.u32(11..64)) as f64;
+            let (float, precision) = (mantissa * 2f64.powi(random.i32(-90..20)), random.usize(0..24));
+            let fraction = Number::Fraction(Box::new(BigRational::from_float(float).unwrap()));
+            for number in [Number::Float(float), fraction] {
+                assert_eq!(written(|text| write_fixed(text, &number, precision)), format!("{float:.precision$}"));
+                let with_exponent = written(|text| write_exponent(text, &number, Some(precision), b'e'));
+                assert_eq!(with_exponent, format!("{float:.precision$e}"));
+            }
+        }
+    }
+}
