@@ -136,7 +136,11 @@ impl Marker {
 
 /// What the owner of a heap adds to a cycle.
 pub trait Roots {
+    /// Starts a cycle.
     fn mark(&mut self, marker: &mut Marker);
+
+    /// Marks a slice of what `mark` left for later. Answers whether nothing is left.
+    fn mark_more(&mut self, marker: &mut Marker) -> bool;
 
     /// Removes the unmarked cells from the owner's weak tables.
     fn forget_unmarked(&mut self, marker: &Marker);
@@ -146,6 +150,12 @@ impl Heap {
     #[inline(always)]
     pub fn is_marking(&self) -> bool {
         self.phase == Phase::Marking
+    }
+
+    /// For roots that are marked in slices, while a cycle is marking.
+    pub fn marker(&mut self) -> &mut Marker {
+        assert!(self.is_marking());
+        &mut self.marker
     }
 
     /// Whether `old` must be shaded before a cell lets go of it.
@@ -262,7 +272,9 @@ impl Heap {
             return false;
         }
         self.live_bytes += self.marker.drain(work);
-        let is_done = self.marker.is_done() && self.handles.mark_slice(&mut self.marker) && self.marker.is_done();
+        let marker = &mut self.marker;
+        let is_done =
+            marker.is_done() && roots.mark_more(marker) && self.handles.mark_slice(marker) && marker.is_done();
         if is_done {
             self.finish_marking(roots);
         }

@@ -81,7 +81,7 @@ impl Vm {
                 Target::Activate { closure, this, .. } if closure == realm.methods.construct => {
                     let prototype = self.constructible(this)?;
                     let shape = self.heap.child_shape(prototype);
-                    call.link = call.link.keeping_this();
+                    call.link = call.link.with(Link::KEEPS_THIS);
                     Target::Send {
                         receiver: self.heap.object(shape, shape.expected_slots()),
                         selector: realm.selectors.init,

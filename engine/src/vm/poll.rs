@@ -27,7 +27,9 @@ pub enum Stress {
 }
 
 struct MachineRoots<'a> {
-    stack: &'a Stack,
+    stack: &'a mut Stack,
+    /// Where the running frame starts, and where the live part of the stack ends.
+    base: usize,
     top: usize,
     lookups: &'a mut Lookups,
     scripts: &'a HashMap<usize, ModuleRef>,
@@ -38,7 +40,7 @@ struct MachineRoots<'a> {
 
 impl Roots for MachineRoots<'_> {
     fn mark(&mut self, marker: &mut Marker) {
-        self.stack.mark(self.top, marker);
+        self.stack.start_marking(self.base, self.top, marker);
         self.scripts.values().for_each(|&module| marker.cell(module));
         self.extensions.iter().for_each(|extension| extension.trace(marker));
         marker.optional(self.method_home);
@@ -46,6 +48,10 @@ impl Roots for MachineRoots<'_> {
             escape.cause.into_iter().for_each(|error| marker.value(error));
             marker.optional(escape.module);
         }
+    }
+
+    fn mark_more(&mut self, marker: &mut Marker) -> bool {
+        self.stack.mark_more(marker)
     }
 
     fn forget_unmarked(&mut self, marker: &Marker) {
@@ -151,7 +157,8 @@ impl Vm {
 
     fn with_roots<R>(&mut self, top: usize, collect: impl FnOnce(&mut Heap, &mut MachineRoots<'_>) -> R) -> R {
         let mut roots = MachineRoots {
-            stack: &self.stack,
+            base: self.base(),
+            stack: &mut self.stack,
             top,
             lookups: &mut self.lookups,
             scripts: &self.scripts,

@@ -4,6 +4,11 @@
 //! from frames that have ended. Those are never read, but they are marked.
 //! That is safe because each cycle clears the stack above the running frame:
 //! whatever is in the stack was written or marked since the last cycle began.
+//!
+//! A deep stack is marked in slices. The cycle starts with the top frames, and
+//! flags the link below them, so that returning through it marks some more first.
+
+use std::ops::Range;
 
 use super::code::CodeRef;
 use super::dispatch::{Pc, Regs};
@@ -15,61 +20,88 @@ use crate::heap::{Heap, Marker, Slot, Value};
 const FIRST_SLOTS: usize = 64;
 /// A stack that grew past this is given back once it is idle.
 const MOST_IDLE_SLOTS: usize = 4096;
+const SLOTS_PER_SLICE: usize = if cfg!(debug_assertions) { 64 } else { 4096 };
 
 /// How far a frame's base is above its window.
 pub(super) const BASE_OFFSET: usize = WINDOW_HEAD as usize - 1;
 
-pub(super) struct Stack(Vec<Slot>);
+pub(super) struct Stack {
+    slots: Vec<Slot>,
+    /// The part that the current cycle has yet to mark. No frame in it may run.
+    unmarked: Range<usize>,
+}
 
 impl Stack {
     pub fn new(heap: &mut Heap) -> Stack {
-        let mut stack = Stack(Vec::new());
+        let mut stack = Stack { slots: Vec::new(), unmarked: 0..0 };
         stack.resize(heap, FIRST_SLOTS);
         stack
     }
 
     fn resize(&mut self, heap: &mut Heap, len: usize) {
-        heap.repin(self.0.len() * size_of::<Slot>(), len * size_of::<Slot>());
-        self.0.resize_with(len, || Slot::new(Value::NULL));
-        self.0.shrink_to_fit();
+        heap.repin(self.slots.len() * size_of::<Slot>(), len * size_of::<Slot>());
+        self.slots.resize_with(len, || Slot::new(Value::NULL));
+        self.slots.shrink_to_fit();
     }
 
     #[inline(always)]
     pub fn regs(&self, base: usize) -> Regs {
-        Regs::at(self.0[base..].as_ptr())
+        Regs::at(self.slots[base..].as_ptr())
     }
 
     pub fn end(&self) -> usize {
-        self.0.as_ptr_range().end.addr()
+        self.slots.as_ptr_range().end.addr()
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Value {
-        self.0[index].get()
+        self.slots[index].get()
     }
 
     #[inline(always)]
     pub fn set(&self, index: usize, value: Value) {
-        self.0[index].set_unbarriered(value);
+        self.slots[index].set_unbarriered(value);
     }
 
     #[inline(always)]
     pub fn slots(&self, first: usize, count: usize) -> &[Slot] {
-        &self.0[first..first + count]
+        &self.slots[first..first + count]
     }
 
-    /// Marks the slots below `top`, and clears the rest.
-    pub fn mark(&self, top: usize, marker: &mut Marker) {
-        let (live, dead) = self.0.split_at(top);
-        marker.slots(live);
-        dead.iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
+    /// Starts a cycle. The running frame is at `base`, and what lies from `top` on is dead.
+    pub fn start_marking(&mut self, base: usize, top: usize, marker: &mut Marker) {
+        self.slots[top..].iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
+        self.unmarked = 0..top;
+        self.mark_down_from(base, marker);
+    }
+
+    /// Marks the frame at `base` and a slice of its callers, so that they may run.
+    pub fn mark_down_from(&mut self, mut base: usize, marker: &mut Marker) {
+        let floor = base.saturating_sub(SLOTS_PER_SLICE);
+        while base > floor {
+            base -= BASE_OFFSET + Link(self.get(base - 1)).window();
+        }
+        if base > 0 {
+            self.set(base - 1, Link(self.get(base - 1)).with(Link::GUARDS_UNMARKED).0);
+        }
+        let from = base.saturating_sub(BASE_OFFSET).clamp(self.unmarked.start, self.unmarked.end);
+        marker.slots(&self.slots[from..self.unmarked.end]);
+        self.unmarked.end = from;
+    }
+
+    /// Marks a slice at the bottom. Answers whether all is marked.
+    pub fn mark_more(&mut self, marker: &mut Marker) -> bool {
+        let to = self.unmarked.end.min(self.unmarked.start + SLOTS_PER_SLICE);
+        marker.slots(&self.slots[self.unmarked.start..to]);
+        self.unmarked = if to == self.unmarked.end { 0..0 } else { to..self.unmarked.end };
+        self.unmarked.is_empty()
     }
 }
 
 /// Where a call's result goes, as it is kept in the slot below the callee's base.
 ///
 /// ```text
-/// head: | window * 2 : 16 | dst * 2 : 16 | unused : 23 | KEEPS_THIS : 1 | Tag::Word : 8 |
+/// head: | window * 2 : 16 | dst * 2 : 16 | unused : 22 | flags : 2 | Tag::Word : 8 |
 /// bits: the instruction to go on with
 /// ```
 #[derive(Clone, Copy)]
@@ -77,7 +109,9 @@ pub(super) struct Link(pub Value);
 
 impl Link {
     /// The frame runs an `init`, so its caller gets its `this` instead of its result.
-    const KEEPS_THIS: u64 = 1 << 8;
+    pub const KEEPS_THIS: u64 = 1 << 8;
+    /// The collector may not have marked the caller's frame yet.
+    const GUARDS_UNMARKED: u64 = 1 << 9;
 
     pub fn new(dst: Reg, window: Reg, next: Pc) -> Link {
         Link::packed(u32::from(dst) * 2 | (u32::from(window) * 2) << 16, next)
@@ -90,8 +124,18 @@ impl Link {
     }
 
     #[inline(always)]
-    pub fn keeping_this(self) -> Link {
-        Link(Value::word((self.0.head() | Link::KEEPS_THIS) >> 8, self.0.bits()))
+    pub fn with(self, flag: u64) -> Link {
+        Link(Value::word((self.0.head() | flag) >> 8, self.0.bits()))
+    }
+
+    #[inline(always)]
+    pub fn has_flags(self) -> bool {
+        self.0.head() & (Link::KEEPS_THIS | Link::GUARDS_UNMARKED) != 0
+    }
+
+    #[inline(always)]
+    pub fn guards_unmarked(self) -> bool {
+        self.0.head() & Link::GUARDS_UNMARKED != 0
     }
 
     #[inline(always)]
@@ -173,11 +217,18 @@ impl Vm {
         std::iter::successors(frame, |&frame| self.caller(frame))
     }
 
+    /// Lets the frame at `base` run, or be written, whatever the collector has left to mark.
+    pub(super) fn mark_before_use(&mut self, base: usize) {
+        if base < self.stack.unmarked.end && !self.stack.unmarked.is_empty() {
+            self.stack.mark_down_from(base, self.heap.marker());
+        }
+    }
+
     /// Makes sure of `len` slots. The stack may move.
     #[inline]
     pub(super) fn reserve_stack(&mut self, len: usize) -> Outcome<()> {
-        if len > self.stack.0.len() {
-            let len = len.max(self.stack.0.len() * 2);
+        if len > self.stack.slots.len() {
+            let len = len.max(self.stack.slots.len() * 2);
             self.heap.check_room(len * size_of::<Slot>())?;
             self.resize_stack(len);
         }
@@ -186,7 +237,9 @@ impl Vm {
 
     /// Only while no script runs.
     pub(super) fn trim_stack(&mut self) {
-        if self.stack.0.len() > MOST_IDLE_SLOTS {
+        if self.stack.slots.len() > MOST_IDLE_SLOTS {
+            debug_assert!(self.stack.unmarked.is_empty(), "returning to the host marks the whole stack");
+            self.stack.unmarked = 0..0;
             self.resize_stack(MOST_IDLE_SLOTS);
         }
     }

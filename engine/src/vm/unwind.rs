@@ -126,6 +126,7 @@ impl Vm {
             self.record_escape(cause, frame, note.and_then(|note| note.origin.get()));
             return self.unwind(frame, Goal::Host, error);
         };
+        self.heap.shade(self.stack.get(slot));
         self.stack.set(slot, Value::ABSENT);
         self.unwind(frame, Goal::Region(slot), error)
     }
@@ -157,6 +158,7 @@ impl Vm {
     /// Pops frames until `goal` or a cleanup, and answers where to go on.
     pub(super) fn unwind(&mut self, mut next: Option<Frame>, goal: Goal, value: Value) -> Pc {
         while let Some(frame) = next {
+            self.mark_before_use(frame.base);
             for region in frame.regions() {
                 let slot = frame.slot(region.state);
                 match region.kind {
@@ -179,6 +181,7 @@ impl Vm {
         if let Some(Escape { cause: Ok(error), .. }) = &mut self.escape {
             *error = value;
         }
+        self.mark_before_use(0);
         self.has_escaped = true;
         self.set_base(0);
         Pc::abrupt_exit()

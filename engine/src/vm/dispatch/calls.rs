@@ -8,7 +8,7 @@ use crate::heap::{Closure, Gc, Name, Object, Slot, Tag, Value};
 use crate::vm::function::{FunctionRef, function_of};
 use crate::vm::invoke::{Call, Target};
 use crate::vm::lookup::{Entry, is_shape};
-use crate::vm::stack::Link;
+use crate::vm::stack::{BASE_OFFSET, Link};
 use crate::vm::unwind::owns_home;
 use crate::vm::{Args, Raised, Standard, Vm};
 
@@ -210,7 +210,7 @@ pub(super) fn call_prototype<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc 
     let Some(child) = vm.heap.try_object(shape, shape.expected_slots()) else { return miss(pc, regs, vm) };
     let (count, callee) = (P::count(pc), regs.callee(pc.ab()));
     let Some(init) = Activation::method(&entry, child) else { return miss(pc, regs, vm) };
-    init.prepare(vm, callee, Link::packed(pc.ab(), pc.next()).keeping_this());
+    init.prepare(vm, callee, Link::packed(pc.ab(), pc.next()).with(Link::KEEPS_THIS));
     P::place(pc, regs, callee);
     match P::labels(pc) {
         None if count >= init.function.ready_count.get() => init.start::<P>(pc, vm, callee),
@@ -265,18 +265,32 @@ pub(super) fn send_super<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 #[inline(always)]
 pub(super) fn finish<S: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let link = regs.link();
-    if link.keeps_this() {
-        return finish_init(pc, regs, vm);
+    if link.has_flags() {
+        return finish_flagged(pc, regs, vm, S::get(pc, regs));
     }
     vm.calls_left += 1;
     go(link.next(), regs.deliver(link, S::get(pc, regs)), vm)
 }
 
 #[inline(never)]
-fn finish_init(_: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+fn finish_flagged(pc: Pc, regs: Regs, vm: &mut Vm, result: Value) -> Pc {
     let link = regs.link();
+    let result = if link.keeps_this() { regs.get(Operand::THIS) } else { result };
     vm.calls_left += 1;
-    go(link.next(), regs.deliver(link, regs.get(Operand::THIS)), vm)
+    if link.guards_unmarked() {
+        return finish_into_unmarked(pc, regs, vm, result);
+    }
+    go(link.next(), regs.deliver(link, result), vm)
+}
+
+#[cold]
+#[inline(never)]
+fn finish_into_unmarked(_: Pc, regs: Regs, vm: &mut Vm, result: Value) -> Pc {
+    let link = regs.link();
+    vm.regs = regs;
+    vm.mark_before_use(vm.base() - BASE_OFFSET - link.window());
+    vm.regs = regs.deliver(link, result);
+    link.next()
 }
 
 /// `^c`, which is a plain return if this frame owns the home in `d`.
