@@ -42,6 +42,7 @@ pub struct MapObject {
     entries: Cell<Gc<Buffer>>,
     index: RefCell<HashTable<Bucket>>,
     len: Cell<u32>,
+    last_found: Cell<u32>,
     /// Every entry before this position is a hole.
     first: Cell<u32>,
     /// How many searches are running a key's `hash` or `==`. The entries may not change meanwhile.
@@ -136,11 +137,19 @@ impl Gc<MapObject> {
     /// The position of `key`, whose `hash` and `==` must be the standard ones unless this is an IdentityMap.
     #[inline(always)]
     pub fn find(self, key: Value) -> Option<usize> {
-        match key.tag() {
+        // A test or a read is very often followed by a write to the same key. Only NaN may differ from itself.
+        let last = self.last_found.get() as usize;
+        if self.entries().get(last).is_some_and(|stored| stored.same_words(key))
+            && !matches!(key.tag(), Tag::Float | Tag::Complex)
+        {
+            return Some(last);
+        }
+        let found = match key.tag() {
             Tag::Str => self.find_string(key),
             Tag::Int => self.find_int(key),
             _ => self.find_other(key),
-        }
+        };
+        found.inspect(|&position| self.last_found.set(position as u32))
     }
 
     #[inline(never)]
@@ -368,6 +377,7 @@ impl Heap {
             entries: Cell::new(self.buffer(2 * LEAST_ENTRIES)),
             index: RefCell::default(),
             len: Cell::new(0),
+            last_found: Cell::new(0),
             first: Cell::new(0),
             searches: Cell::new(0),
             salt: *SALT,

@@ -9,7 +9,7 @@
 //! same and each of its slots keeps its index. A dictionary may gain slots in
 //! place; anything else gives the object a new shape.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, OnceCell, UnsafeCell};
 
 use indexmap::IndexSet;
 
@@ -49,6 +49,8 @@ pub struct Shape {
     /// The last slot, when the step from `previous` added one.
     added: Option<Name>,
     dictionary: UnsafeCell<Option<Box<Dictionary>>>,
+    /// The names of a shape in the tree, once [`Shape::list_names`] has been called.
+    listed: OnceCell<Box<[Name]>>,
 }
 
 #[derive(Default)]
@@ -114,6 +116,20 @@ impl Shape {
         names
     }
 
+    /// Lets [`Shape::has_at`] answer for this shape, if it is in the tree.
+    pub fn list_names(&self) {
+        // Shared shapes have no slots or are unique, so this never writes to one.
+        if self.slot_count() > 0 && !self.is_unique() {
+            self.listed.get_or_init(|| self.names().into());
+        }
+    }
+
+    /// Whether the name at this address is known to be slot number `index`. Related shapes tend to agree on that.
+    #[inline(always)]
+    pub fn has_at(&self, index: usize, name: usize) -> bool {
+        self.listed.get().and_then(|names| names.get(index)).is_some_and(|found| found.string().address() == name)
+    }
+
     /// This shape and those that led to it.
     fn steps(&self) -> impl Iterator<Item = &Shape> {
         std::iter::successors(Some(self), |shape| shape.previous.as_ref().map(|previous| &***previous))
@@ -146,7 +162,8 @@ impl Trace for Shape {
     }
 
     fn owned_bytes(&self) -> usize {
-        self.dictionary().map_or(0, |dictionary| size_of::<Dictionary>() + dictionary.names.capacity() * 24)
+        let listed = self.listed.get().map_or(0, |names| size_of_val(&**names));
+        listed + self.dictionary().map_or(0, |dictionary| size_of::<Dictionary>() + dictionary.names.capacity() * 24)
     }
 }
 
@@ -172,6 +189,7 @@ impl Heap {
             previous: None,
             added: None,
             dictionary: UnsafeCell::new(None),
+            listed: OnceCell::new(),
         }
     }
 

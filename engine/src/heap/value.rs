@@ -46,11 +46,6 @@ pub enum Tag {
     Bound,
 }
 
-impl Tag {
-    /// One more than the largest tag.
-    pub const COUNT: usize = Tag::Bound as usize + 1;
-}
-
 /// Any script value.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]

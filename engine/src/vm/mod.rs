@@ -35,7 +35,7 @@ use self::fault::Pending;
 pub use self::fault::{Limit, Note, Outcome, Problem, Purpose, Raised, describe};
 use self::lookup::Lookups;
 pub use self::module::{Module, ModuleRef};
-pub use self::native::{Args, Arity, Native};
+pub use self::native::{Args, Native};
 pub use self::poll::Stress;
 pub use self::realm::{Realm, RealmBuilder, Standard};
 pub use self::script::{Script, ScriptFunction};

@@ -1,7 +1,8 @@
 //! Handlers for slots and object literals.
 //!
-//! A site first bets on one shape. When that fails, it settles on a handler
-//! that goes through lookup entries, which serves any number of shapes.
+//! A site first bets on one shape. When that fails, it bets on one index, which
+//! holds for the children of related prototypes, since they run the same `init`.
+//! Behind that are lookup entries, which serve any shape.
 
 use super::instr::{Pc, Regs};
 use super::{answer, jump, miss, next, store, to_loop};
@@ -45,6 +46,30 @@ pub(super) fn get_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     }
 }
 
+/// The receiver and the site's guess, if that is where it has the slot. `x` is the name's address, then the guess.
+#[inline(always)]
+fn guessed_slot(pc: Pc, regs: Regs) -> Option<(Gc<Object>, usize)> {
+    let (object, index) = (regs.get(pc.d()).as_object()?, usize::from(pc.x() as u8));
+    object.shape().has_at(index, (pc.x() >> 8) as usize).then_some((object, index))
+}
+
+pub(super) fn get_guessed_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    // SAFETY: the shape has a name at that index.
+    match guessed_slot(pc, regs).map(|(object, index)| unsafe { object.slot_unchecked(index) }.get()) {
+        Some(value) if !value.is_closure() => answer(pc, regs, vm, value),
+        _ => get_any_field(pc, regs, vm),
+    }
+}
+
+pub(super) fn set_guessed_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match guessed_slot(pc, regs).filter(|(object, _)| object.is_open()) {
+        // SAFETY: the shape has a name at that index.
+        Some((object, index)) => store(pc, regs, vm, unsafe { object.slot_unchecked(index) }, regs.get(pc.c())),
+        None => set_any_field(pc, regs, vm),
+    }
+}
+
+#[inline(never)]
 pub(super) fn get_any_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let Some((receiver, entry)) = receiver_entry(pc, regs, vm) else { return miss(pc, regs, vm) };
     let Some(home) = entry.home(receiver) else { return miss(pc, regs, vm) };
@@ -91,7 +116,8 @@ pub(super) fn set_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     store(pc, regs, vm, known_slot(&object, pc), regs.get(pc.c()))
 }
 
-pub(super) fn set_any_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+#[inline(never)]
+fn set_any_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let Some(object) = regs.get(pc.d()).as_object() else { return miss(pc, regs, vm) };
     let Some(entry) = pc.entry_for(object.shape()).filter(|entry| entry.is_writable) else { return miss(pc, regs, vm) };
     match entry_slot(&entry, &object) {

@@ -5,7 +5,7 @@ use super::link::for_arguments;
 use super::operands::Constant;
 use super::{Handler, calls, fields, miss, variables};
 use crate::compile::bytecode::Arguments;
-use crate::heap::{Buffer, Gc, Heap, Raw, ShapeRef, Slot, Value};
+use crate::heap::{Buffer, Gc, Heap, Name, Raw, ShapeRef, Slot, Value};
 use crate::vm::Vm;
 use crate::vm::lookup::{Entry, EntryRef, is_shape};
 
@@ -38,7 +38,15 @@ pub enum Shortcut<'a> {
         after: ShapeRef,
     },
     GetAnyField,
-    SetAnyField,
+    /// Tries slot number `index` first.
+    GetGuessedField {
+        name: Name,
+        index: u8,
+    },
+    SetGuessedField {
+        name: Name,
+        index: u8,
+    },
     CreateAnyField,
     Call {
         kind: CalleeKind,
@@ -68,7 +76,8 @@ impl Pc {
     /// Installs `shortcut`. One that goes through entries keeps those of the same shortcut.
     pub fn take_shortcut(self, vm: &mut Vm, shortcut: Shortcut<'_>) {
         let instr = self.instr();
-        let address = |slot: &Slot| std::ptr::from_ref(slot).expose_provenance();
+        let address = |slot: &Slot| std::ptr::from_ref(slot).expose_provenance() as u64;
+        let guess = |name: Name, index: u8| (name.string().address() as u64) << 8 | u64::from(index);
         let (handler, x, shape): (Handler, _, _) = match shortcut {
             Shortcut::GetGlobal(slot) => (variables::get_global, Some(address(slot)), None),
             Shortcut::SetGlobal(slot) => (variables::set_global, Some(address(slot)), None),
@@ -78,12 +87,15 @@ impl Pc {
             }
             Shortcut::FindOnReceiver => (fields::find_on_receiver, None, None),
             Shortcut::SetCell => (variables::set_if_cell, None, None),
-            Shortcut::GetField { shape, index } => (fields::get_field, Some(index), Some(shape)),
-            Shortcut::SetField { shape, index } => (fields::set_field, Some(index), Some(shape)),
+            Shortcut::GetField { shape, index } => (fields::get_field, Some(index as u64), Some(shape)),
+            Shortcut::SetField { shape, index } => (fields::set_field, Some(index as u64), Some(shape)),
             // `after` points at `before`, so that address cannot be reused.
-            Shortcut::CreateField { before, after } => (fields::create_field, Some(before.address()), Some(after)),
+            Shortcut::CreateField { before, after } => {
+                (fields::create_field, Some(before.address() as u64), Some(after))
+            }
             Shortcut::GetAnyField => (fields::get_any_field, None, None),
-            Shortcut::SetAnyField => (fields::set_any_field, None, None),
+            Shortcut::GetGuessedField { name, index } => (fields::get_guessed_field, Some(guess(name, index)), None),
+            Shortcut::SetGuessedField { name, index } => (fields::set_guessed_field, Some(guess(name, index)), None),
             Shortcut::CreateAnyField => (fields::create_any_field, None, None),
             Shortcut::Call { kind: CalleeKind::Array, arguments } => {
                 (for_arguments!(calls::call_array, arguments), None, None)
@@ -95,10 +107,16 @@ impl Pc {
                 (for_arguments!(calls::call_prototype, arguments), None, None)
             }
         };
-        if shape.is_some() || !self.has_handler(handler) {
+        // The handlers that read a slot through entries all agree on what an entry means.
+        let is_reader = |handler| {
+            [fields::get_any_field, fields::get_guessed_field]
+                .into_iter()
+                .any(|reader: Handler| std::ptr::fn_addr_eq(handler, reader))
+        };
+        if shape.is_some() || !(self.has_handler(handler) || is_reader(handler) && is_reader(self.handler())) {
             self.set_cache(&mut vm.heap, shape.map_or(vm.realm.empty_entry.raw(), Gc::raw));
         }
-        x.inspect(|&x| instr.x.set(x as u64));
+        x.inspect(|&x| instr.x.set(x));
         instr.handler.set(handler);
     }
 

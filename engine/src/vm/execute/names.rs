@@ -45,7 +45,7 @@ impl Execution<'_> {
             return Ok(());
         }
         let Some(receiver) = this else { return Err(self.unknown(name, this, false)) };
-        self.resolve(Shortcut::GetAnyField);
+        self.resolve(self.reader(receiver, name));
         let Some((stored, home)) = self.cached_entry(receiver, name).read(receiver) else {
             return Err(self.unknown(name, this, false));
         };

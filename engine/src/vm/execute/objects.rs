@@ -4,10 +4,17 @@ use hashbrown::HashSet;
 
 use super::Execution;
 use crate::compile::bytecode::Reg;
-use crate::heap::{MOST_TREE_SLOTS, Name, Value};
+use crate::heap::{MOST_TREE_SLOTS, Name, ShapeRef, Value};
 use crate::syntax::ast::{Run, Symbol};
 use crate::vm::dispatch::Shortcut;
 use crate::vm::{Outcome, Raised, Standard, describe};
+
+/// Where other shapes may have `name` too, if it is a local slot in this one.
+fn guess(shape: ShapeRef, name: Name) -> Option<u8> {
+    let index = shape.index_of(name).filter(|_| !shape.is_unique())?;
+    shape.list_names();
+    index.try_into().ok()
+}
 
 impl Execution<'_> {
     /// Whether the instruction has no cache yet, so that it may bet on seeing one shape only.
@@ -19,6 +26,12 @@ impl Execution<'_> {
         self.frame.pc().take_shortcut(self.vm, shortcut);
     }
 
+    /// How to read `name` from receivers like this one and others.
+    pub(super) fn reader(&self, receiver: Value, name: Name) -> Shortcut<'static> {
+        let index = guess(self.vm.realm.shape_of(receiver), name);
+        index.map_or(Shortcut::GetAnyField, |index| Shortcut::GetGuessedField { name, index })
+    }
+
     pub(super) fn get_field(&mut self, dst: Reg, object: Reg, name: Symbol) -> Outcome<()> {
         let (receiver, name) = (self.get(object), self.name(name));
         let shape = self.vm.realm.shape_of(receiver);
@@ -27,7 +40,8 @@ impl Execution<'_> {
         match shape.index_of(name).filter(|_| self.is_first_run()).filter(is_data) {
             Some(index) => self.take(Shortcut::GetField { shape, index }),
             None => {
-                self.take(Shortcut::GetAnyField);
+                let shortcut = self.reader(receiver, name);
+                self.take(shortcut);
                 self.cached_entry(receiver, name);
             }
         }
@@ -43,7 +57,7 @@ impl Execution<'_> {
         match shape.index_of(name).filter(|_| self.is_first_run() && !shape.is_unique()) {
             Some(index) => self.take(Shortcut::SetField { shape, index }),
             None => {
-                self.take(Shortcut::SetAnyField);
+                self.take(Shortcut::SetGuessedField { name, index: guess(shape, name).unwrap_or(0) });
                 self.cached_entry(receiver, name);
             }
         }
