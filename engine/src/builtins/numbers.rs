@@ -102,7 +102,10 @@ fn number_argument(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Number>
 #[inline]
 fn answer(vm: &mut Vm, args: Args<'_>, result: Option<NumberResult>) -> Outcome {
     match result {
-        Some(Ok(number)) => Ok(vm.heap.number(number)),
+        Some(Ok(number)) => {
+            vm.heap.check_room(number.heap_bytes())?;
+            Ok(vm.heap.number(number))
+        }
         Some(Err(error)) => Err(failure(vm, args, error)),
         None => Err(vm.wrong_argument(args, 0, "a Number")),
     }

@@ -448,6 +448,8 @@ pub struct Region {
     /// What the kind says. The value that is unwinding lands in the register after it.
     pub state: Reg,
     pub landing: Label,
+    /// The index of the region around it.
+    pub outer: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -507,7 +509,7 @@ pub struct Proto {
     /// Where a send starts. A plain call starts at zero.
     pub method_entry: Label,
     pub children: Vec<Child>,
-    /// Inner regions come first.
+    /// In the order that they end, so inner regions come first.
     pub regions: Vec<Region>,
     pub boxed: Vec<BoxedRange>,
     pub fallbacks: hashbrown::HashMap<ExprId, Fallback>,
@@ -516,6 +518,14 @@ pub struct Proto {
 }
 
 impl Proto {
+    /// The regions around an instruction, innermost first.
+    pub fn regions_at(&self, at: Label) -> impl Iterator<Item = &Region> {
+        // Whatever encloses the instruction also encloses the next region to end, or is that region.
+        let next_to_end = self.regions.get(self.regions.partition_point(|region| region.range.end <= at));
+        let outwards = std::iter::successors(next_to_end, |region| Some(&self.regions[region.outer?]));
+        outwards.filter(move |region| region.range.start <= at)
+    }
+
     #[inline]
     pub fn has_rest(&self) -> bool {
         self.params.last().is_some_and(|param| param.is_rest)

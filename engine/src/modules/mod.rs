@@ -12,7 +12,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use self::files::Root;
-pub use self::files::{FileError, read_source};
+pub use self::files::read_source;
 use crate::builtins::arguments;
 use crate::compile::{Author, Unit};
 use crate::foreign;

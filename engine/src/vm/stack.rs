@@ -114,7 +114,7 @@ impl Link {
     const GUARDS_UNMARKED: u64 = 1 << 9;
 
     pub fn new(dst: Reg, window: Reg, next: Pc) -> Link {
-        Link::packed(u32::from(dst) * 2 | (u32::from(window) * 2) << 16, next)
+        Link::packed((u32::from(dst) | u32::from(window) << 16) * 2, next)
     }
 
     /// From the two operands as an instruction holds them.

@@ -89,7 +89,7 @@ pub(super) fn inherited_home(token: Value) -> Value {
 impl Frame {
     /// The regions around the instruction, innermost first.
     fn regions(&self) -> impl Iterator<Item = &Region> {
-        self.code.proto.regions.iter().filter(|region| region.range.contains(&(self.index as u32)))
+        self.code.proto.regions_at(self.index as u32)
     }
 }
 

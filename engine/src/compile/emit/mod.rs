@@ -232,11 +232,13 @@ impl Emitter<'_> {
 
     /// Emits `body` as a region whose unwinding goes to `landing`.
     fn region(&mut self, kind: RegionKind, state: Reg, landing: Label, body: impl FnOnce(&mut Self)) {
-        let start = self.here();
+        let (start, first_inner) = (self.here(), self.proto.regions.len());
         self.open_regions.push((kind, state));
         body(self);
         self.open_regions.pop();
-        self.proto.regions.push(Region { kind, range: start..self.here(), state, landing });
+        let index = self.proto.regions.len();
+        self.proto.regions[first_inner..].iter_mut().for_each(|inner| _ = inner.outer.get_or_insert(index));
+        self.proto.regions.push(Region { kind, range: start..self.here(), state, landing, outer: None });
     }
 
     fn copy(&mut self, dst: Reg, src: Reg) {

@@ -47,11 +47,7 @@ impl Execution<'_> {
         }
         let token_at = |proto: &Proto, at: Label| {
             let has_token = RegionKind::Home { has_token: true };
-            proto
-                .regions
-                .iter()
-                .find(|region| region.kind == has_token && region.range.contains(&at))
-                .map(|region| region.state)
+            proto.regions_at(at).find(|region| region.kind == has_token).map(|region| region.state)
         };
         if let (None, Some(state)) = (token_at(old, here), token_at(new, entry)) {
             let token = self.vm.new_home();
