@@ -89,6 +89,11 @@ pub(super) fn native_closure(
 }
 
 impl Vm {
+    /// The native that a Closure runs, unless it runs a script.
+    pub fn native_of(&self, closure: Gc<Closure>) -> Option<&'static Native> {
+        function_of(closure).native()
+    }
+
     /// The literal that a Closure was made from. A native has none.
     pub fn literal_of(&self, closure: Gc<Closure>) -> Option<(ModuleRef, ExprId)> {
         let Body::Script { module, scope, .. } = function_of(closure).body else { return None };

@@ -92,6 +92,27 @@ fn runaway_memory() {
 }
 
 #[test]
+fn sizes_given_to_the_library() {
+    check(
+        TOO_LARGE,
+        &[
+            r#"import("std:collections/list").filled(1 << 31, 0)"#,
+            r#"import("std:collections/list").filled(1 << 70, 0)"#,
+            r#"xs: import("std:collections/list")(1); while(true) { xs.addAll(xs) }"#,
+            r#"import("std:text/string").repeat("abc", 1 << 62)"#,
+            r#"import("std:text/string").padStart("a", 1 << 70, "xy")"#,
+            r#"import("std:text/string").format("{:*^99999999999999999999}", 1)"#,
+            r#"import("std:text/string").format("{:01$}", 1, 1 << 40)"#,
+            r#"T: import("std:text/string"); s: T.repeat("a", 1000000); T.replace(s, "a", s)"#,
+            r#"T: import("std:text/string"); s: T.repeat("a", 1000000); T.replace(s, "", s)"#,
+            r#"T: import("std:text/string"); s: T.repeat("a", 100000); T.join(T.chars(s), s)"#,
+            r#"T: import("std:text/string"); s: T.repeat("a", 1000000); T.split(s, "a")"#,
+            r#"T: import("std:text/string"); T.format(T.repeat("{0}", 100000), T.repeat("a", 1000000))"#,
+        ],
+    );
+}
+
+#[test]
 fn garbage_does_not_count_against_the_limit() {
     let mut engine = Engine::builder().max_memory(MEMORY).build().unwrap();
     engine.eval("for(i, 0, 200000) { [i, { v: i }] }").unwrap();

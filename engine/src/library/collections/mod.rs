@@ -5,6 +5,7 @@
 //! `LIST`, which `subject` turns into where the elements and arguments are.
 
 pub mod array;
+mod comparator;
 mod copies;
 pub mod list;
 pub mod map;

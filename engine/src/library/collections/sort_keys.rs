@@ -1,15 +1,10 @@
-//! Sorting with no script, when the order is that of a real number in each element.
-//!
-//! That covers an omitted comparator, and one that only compares the same slots
-//! of its two arguments: `(a, b) => a.position.y > b.position.y`. Reading a slot
-//! runs nothing and the Number prototypes are frozen, so nobody can tell that
-//! such a comparator was never called.
+//! Sorting with no script, when the order is that of a real number or a String in each element.
 
 use std::cmp::Ordering;
 
-use crate::heap::{Buffer, Gc, Name, Slot, Tag, Value};
+use super::comparator::SimpleOrder;
+use crate::heap::{Buffer, Gc, Slot, Tag, Value};
 use crate::number::Number;
-use crate::syntax::ast::{Arg, Expr, ExprId};
 use crate::vm::Vm;
 
 /// What a run of elements is to be sorted by.
@@ -25,14 +20,16 @@ impl Keys {
         if elements.len() < 2 {
             return Some(Keys { extracted: None, is_descending: false });
         }
-        let (path, is_descending) = comparator.map_or(Some((Vec::new(), false)), |less| read_comparator(vm, less))?;
+        let SimpleOrder { path, is_of_text, is_descending } =
+            comparator.map_or(Some(SimpleOrder::default()), |less| SimpleOrder::of(vm, less))?;
+        let is_key = |key: Value| if is_of_text { key.is(Tag::Str) } else { is_ordered(key) };
         if path.is_empty() {
-            return elements.iter().all(is_ordered).then_some(Keys { extracted: None, is_descending });
+            return elements.iter().all(is_key).then_some(Keys { extracted: None, is_descending });
         }
         let mut keys = Vec::with_capacity(elements.len());
         for element in elements.iter() {
             let key = path.iter().try_fold(element, |owner, &name| Some(vm.lookup(owner, name)?.0));
-            keys.push(key.filter(|&key| is_ordered(key))?);
+            keys.push(key.filter(|&key| is_key(key))?);
         }
         Some(Keys { extracted: Some(keys), is_descending })
     }
@@ -51,41 +48,12 @@ impl Keys {
         } else {
             let mut positions: Vec<usize> = (0..keys.len()).collect();
             positions.sort_by(|&left, &right| {
-                let order = compare_reals(keys[left], keys[right]);
+                let order = compare(keys[left], keys[right]);
                 if self.is_descending { order.reverse() } else { order }
             });
             places.iter().zip(positions).for_each(store);
         }
     }
-}
-
-/// The slots that lead to the key, and whether the order is descending, if `less` is as simple as that.
-fn read_comparator(vm: &mut Vm, less: Value) -> Option<(Vec<Name>, bool)> {
-    // A Closure with slots of its own may have its own `call`.
-    let closure = less.as_closure().filter(|_| less.as_object().is_some_and(|less| less.is_pristine()))?;
-    let (module, literal) = vm.literal_of(closure)?;
-    let ast = &module.unit.ast;
-    let Expr::Closure { params, body } = ast.expr(literal) else { return None };
-    let (&[first, second], &[only]) = (params.of(&ast.params), body.of(&ast.sequences)) else { return None };
-    let Expr::Send { receiver, selector, args } = ast.expr(only) else { return None };
-    let (&[Arg::Positional(argument)], "<" | ">") = (args.of(&ast.args), ast.text(selector)) else { return None };
-
-    let mut sides: [ExprId; 2] = [receiver, argument];
-    let mut path = Vec::new();
-    let roots = loop {
-        match sides.map(|side| ast.expr(side)) {
-            [Expr::Lookup(left), Expr::Lookup(right)] => break [left, right],
-            [Expr::Member { object: left, name }, Expr::Member { object: right, name: other }] if name == other => {
-                path.push(module.name(&mut vm.heap, name));
-                sides = [left, right];
-            }
-            _ => return None,
-        }
-    };
-    path.reverse();
-    let is_swapped = roots == [second.name, first.name];
-    let compares_parameters = !second.is_rest && (is_swapped || roots == [first.name, second.name]);
-    compares_parameters.then_some((path, is_swapped != (ast.text(selector) == ">")))
 }
 
 /// NaN is left to the script, because Rust's sorts may panic on an order that is not total.
@@ -133,6 +101,10 @@ fn exact_float(key: Value) -> Option<f64> {
     key.as_float().or_else(|| key.as_int().filter(|int| int.unsigned_abs() <= 1 << 53).map(|int| int as f64))
 }
 
-fn compare_reals(left: Value, right: Value) -> Ordering {
+#[inline]
+fn compare(left: Value, right: Value) -> Ordering {
+    if let Some((left, right)) = left.as_str().zip(right.as_str()) {
+        return left.as_str().cmp(right.as_str());
+    }
     left.both_numbers(right, Number::compare).and_then(Result::ok).flatten().expect("reals other than NaN are ordered")
 }

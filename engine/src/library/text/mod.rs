@@ -36,3 +36,8 @@ pub static LIBRARY: Library = Library::of(&[
     Native::between("parseInteger", 1, 2, parse::parse_integer).labelled(&["text", "radix"]),
     Native::exact("parseFloat", 1, parse::parse_float).labelled(&["text"]),
 ]);
+
+/// Whether `native` is this module's `compare`.
+pub fn is_compare(native: &Native) -> bool {
+    LIBRARY.natives.as_ptr_range().contains(&std::ptr::from_ref(native)) && native.name == "compare"
+}
