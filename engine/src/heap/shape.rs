@@ -223,6 +223,8 @@ impl Heap {
             self.shade_cell(shape);
             return shape;
         }
+        // The new shape is born marked and never scanned, and the object that leaves `from` may be its last holder.
+        self.shade_cell(from);
         let (state, added) = match step {
             Transition::Add(name) => (from.state, Some(name)),
             Transition::Restrict(state) => (state, None),
