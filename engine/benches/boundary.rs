@@ -72,7 +72,8 @@ fn native_calls() -> Result<()> {
         "Scalar.mod(i, 7)",
     ] {
         let imports = r#"Natives: import("bench:natives"); Scalar: import("math:scalar")"#;
-        let run: Function = engine.eval_as(format!("{imports}; () => {{ x: 0; for(i, 0, {PASSES}) {{ x = {call} }} }}"))?;
+        let run: Function =
+            engine.eval_as(format!("{imports}; () => {{ x: 0; for(i, 0, {PASSES}) {{ x = {call} }} }}"))?;
         time(&format!("loop pass, x = {call}"), PASSES, || engine.call::<()>(&run, ()))?;
     }
     Ok(())

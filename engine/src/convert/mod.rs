@@ -126,7 +126,7 @@ type Brand<'s> = PhantomData<fn(&'s ()) -> &'s ()>;
 
 /// The engine, while [`IntoScript`] makes a value in it.
 pub struct Outgoing<'s> {
-    pub(crate) vm: &'s mut Vm,
+    vm: &'s mut Vm,
     brand: Brand<'s>,
 }
 
@@ -136,17 +136,12 @@ pub struct Converted<'s>(pub(crate) heap::Value, Brand<'s>);
 
 impl Converted<'_> {
     #[inline(always)]
-    fn new(value: heap::Value) -> Self {
+    pub(crate) fn new(value: heap::Value) -> Self {
         Converted(value, PhantomData)
     }
 }
 
 impl<'s> Outgoing<'s> {
-    #[inline(always)]
-    pub(crate) fn new(vm: &'s mut Vm) -> Outgoing<'s> {
-        Outgoing { vm, brand: PhantomData }
-    }
-
     /// A fresh, open object with these slots. A name may not be repeated.
     pub fn object(&mut self, slots: &[(&str, Converted<'s>)]) -> Result<Converted<'s>, ConversionError> {
         let object = self.vm.plain_object(slots.len());
@@ -164,5 +159,5 @@ impl<'s> Outgoing<'s> {
 /// `value` in the heap of `vm`. It is good until the next safepoint.
 #[inline(always)]
 pub fn to_heap(vm: &mut Vm, value: impl IntoScript) -> Result<heap::Value, ConversionError> {
-    Ok(value.into_script(&mut Outgoing::new(vm))?.0)
+    Ok(value.into_script(&mut Outgoing { vm, brand: PhantomData })?.0)
 }

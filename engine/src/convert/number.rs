@@ -10,7 +10,7 @@ use num_bigint::BigInt;
 use super::{ConversionError, Converted, FromScript, Incoming, IntoScript, Outgoing, ToScript};
 use crate::heap::{Tag, Value};
 use crate::number::Number as Tower;
-use crate::vm::describe;
+use crate::vm::{Vm, describe};
 
 pub(super) const REAL: &str = "a real Number";
 
@@ -37,7 +37,7 @@ impl Number {
 
     /// The numerator and the positive denominator, in lowest terms. Nothing, for a Float.
     pub fn to_ratio(&self) -> Option<(BigInt, BigInt)> {
-        match &*self.tower() {
+        match &*self.view().tower() {
             Tower::Fraction(fraction) => Some((fraction.numer().clone(), fraction.denom().clone())),
             other => Some((other.to_big()?.into_owned(), BigInt::from(1))),
         }
@@ -62,17 +62,41 @@ impl Number {
         }
     }
 
-    fn tower(&self) -> Cow<'_, Tower> {
+    #[inline(always)]
+    fn view(&self) -> View<'_> {
         match self {
-            Number::Int(int) => Cow::Owned(Tower::Int(*int)),
-            Number::Float(float) => Cow::Owned(Tower::Float(*float)),
-            Number::Big(big) => Cow::Borrowed(&big.0),
+            Number::Int(int) => View::Int(*int),
+            Number::Float(float) => View::Float(*float),
+            Number::Big(big) => View::Big(&big.0),
+        }
+    }
+}
+
+/// What slow paths take. Lending them the `Number` itself would keep it out of registers on the fast ones.
+#[derive(Clone, Copy)]
+enum View<'a> {
+    Int(i64),
+    Float(f64),
+    Big(&'a Tower),
+}
+
+impl<'a> View<'a> {
+    fn tower(self) -> Cow<'a, Tower> {
+        match self {
+            View::Int(int) => Cow::Owned(Tower::Int(int)),
+            View::Float(float) => Cow::Owned(Tower::Float(float)),
+            View::Big(big) => Cow::Borrowed(big),
         }
     }
 
     #[cold]
-    fn compare_exactly(&self, other: &Number) -> Option<Ordering> {
+    fn compare(self, other: View<'_>) -> Option<Ordering> {
         self.tower().compare(&other.tower()).expect("neither is a Complex")
+    }
+
+    #[cold]
+    fn negated(self) -> Number {
+        Number::from_tower(self.tower().negated())
     }
 }
 
@@ -104,7 +128,7 @@ impl Neg for Number {
         match self {
             Number::Int(int) if int != i64::MIN => Number::Int(-int),
             Number::Float(float) => Number::Float(-float),
-            _ => Number::from_tower(self.tower().negated()),
+            _ => self.view().negated(),
         }
     }
 }
@@ -120,7 +144,7 @@ impl PartialOrd for Number {
                 left.partial_cmp(&(right as f64))
             }
             (&Number::Int(left), Number::Float(right)) if is_exact_as_float(left) => (left as f64).partial_cmp(right),
-            _ => self.compare_exactly(other),
+            _ => self.view().compare(other.view()),
         }
     }
 }
@@ -135,15 +159,18 @@ impl PartialEq for Number {
 /// As `print` writes it.
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.tower().fmt(formatter)
+        self.view().tower().fmt(formatter)
     }
 }
 
 impl FromScript<'_> for Number {
     #[inline(always)]
     fn from_script(from: Incoming<'_, '_>) -> Result<Number, ConversionError> {
-        let small = from.value.as_int().map(Number::Int).or_else(|| from.value.as_float().map(Number::Float));
-        small.map_or_else(|| read_big(from.value).map(Number::Big), Ok)
+        match (from.value.as_int(), from.value.as_float()) {
+            (Some(int), _) => Ok(Number::Int(int)),
+            (_, Some(float)) => Ok(Number::Float(float)),
+            _ => read_big(from.value).map(Number::Big),
+        }
     }
 }
 
@@ -162,9 +189,15 @@ impl IntoScript for Number {
         match self {
             Number::Int(int) => int.into_script(out),
             Number::Float(float) => float.into_script(out),
-            Number::Big(big) => out.number(*big.0),
+            Number::Big(big) => write_big(out.vm, big).map(Converted::new),
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn write_big(vm: &mut Vm, big: BigNumber) -> Result<Value, ConversionError> {
+    super::scalars::store_number(vm, *big.0)
 }
 
 impl ToScript for Number {

@@ -98,7 +98,7 @@ impl FromScript<'_> for BigInt {
 
 impl IntoScript for BigInt {
     fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
-        out.number(self.into())
+        store_number(out.vm, self.into()).map(Converted::new)
     }
 }
 
@@ -108,14 +108,12 @@ impl ToScript for BigInt {
     }
 }
 
-impl<'s> Outgoing<'s> {
-    pub(super) fn number(&mut self, number: Number) -> Result<Converted<'s>, ConversionError> {
-        if matches!(&number, Number::Big(big) if big.bits() > MAX_INTEGER_BITS) {
-            return Err(ConversionError::new(NumberError::TooLarge.to_string()));
-        }
-        self.vm.heap.check_room(number.heap_bytes())?;
-        Ok(Converted::new(self.vm.heap.number(number)))
+pub(super) fn store_number(vm: &mut Vm, number: Number) -> Result<Value, ConversionError> {
+    if matches!(&number, Number::Big(big) if big.bits() > MAX_INTEGER_BITS) {
+        return Err(ConversionError::new(NumberError::TooLarge.to_string()));
     }
+    vm.heap.check_room(number.heap_bytes())?;
+    Ok(vm.heap.number(number))
 }
 
 /// Takes an Integer or a Fraction too, as the nearest Float.

@@ -1,7 +1,9 @@
 //! What the code that `#[protos_module]` writes is built from. None of it is for hosts to name.
 //!
 //! Each exported function becomes a type, so that its native is one function
-//! with the count check, the conversions and the body inlined into it.
+//! with the count check, the conversions and the body inlined into it. Errors
+//! are matched rather than mapped, because a closure that captures the `Call`
+//! forces it out of registers on the path that succeeds too.
 
 use std::any::TypeId;
 use std::cell::{Ref, RefCell, RefMut};
@@ -9,7 +11,7 @@ use std::fmt::Display;
 
 use super::failure::Operation;
 use super::session;
-use crate::convert::{self, ConversionError, Converted, FromScript, Incoming, IntoScript, Outgoing};
+use crate::convert::{self, ConversionError, Converted, FromScript, Incoming, IntoScript};
 use crate::heap::Value;
 use crate::vm::{Args, Native, Outcome, Raised, Vm};
 
@@ -84,8 +86,7 @@ fn run<F: Export>(vm: &mut Vm, args: Args<'_>) -> Outcome {
         return Err(wrong_count(vm, F::NAME, F::PARAMETERS, args.len()));
     }
     Operation::Execute.guard(vm, F::NAME, |vm| {
-        let mut call = Call { out: Outgoing::new(vm), args, name: F::NAME, parameters: F::PARAMETERS };
-        Ok(F::run(&mut call)?.0)
+        F::run(&mut Call { vm, args, name: F::NAME, parameters: F::PARAMETERS }).map(|reply| reply.0)
     })
 }
 
@@ -103,7 +104,7 @@ fn wrong_count(vm: &mut Vm, name: &str, parameters: &[&str], given: usize) -> Ra
 
 /// A running call of an exported function.
 pub struct Call<'a> {
-    out: Outgoing<'a>,
+    vm: &'a mut Vm,
     args: Args<'a>,
     name: &'static str,
     parameters: &'static [&'static str],
@@ -114,8 +115,10 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn argument<T: FromScript<'a>>(&mut self, index: usize) -> Outcome<T> {
         // SAFETY: `'a` ends with the native, and nothing is collected while a native runs.
-        let read = T::from_script(unsafe { Incoming::new(self.out.vm, self.args.get(index)) });
-        read.map_err(|error| wrong_argument(self.out.vm, error, self.name, self.parameters[index]))
+        match T::from_script(unsafe { Incoming::new(self.vm, self.args.get(index)) }) {
+            Ok(argument) => Ok(argument),
+            Err(error) => Err(wrong_argument(self.vm, error, self.name, self.parameters[index])),
+        }
     }
 
     /// The session, for a function that takes `&self`.
@@ -156,7 +159,10 @@ pub trait IntoReply {
 impl<T: IntoScript> IntoReply for T {
     #[inline(always)]
     fn reply<'a>(self, call: &mut Call<'a>) -> Outcome<Converted<'a>> {
-        self.into_script(&mut call.out).map_err(|error| wrong_result(call.out.vm, error, call.name))
+        match convert::to_heap(call.vm, self) {
+            Ok(result) => Ok(Converted::new(result)),
+            Err(error) => Err(wrong_result(call.vm, error, call.name)),
+        }
     }
 }
 
@@ -169,7 +175,10 @@ fn wrong_result(vm: &mut Vm, error: ConversionError, function: &str) -> Raised {
 impl<T: IntoScript, E: Display> IntoReply for Result<T, E> {
     #[inline(always)]
     fn reply<'a>(self, call: &mut Call<'a>) -> Outcome<Converted<'a>> {
-        self.map_err(|error| returned_error(call.out.vm, error, call.name))?.reply(call)
+        match self {
+            Ok(result) => result.reply(call),
+            Err(error) => Err(returned_error(call.vm, error, call.name)),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reading and writing slots from the host. No script runs, so no failure here stops the engine.
 
+use std::fmt;
+
 use super::Engine;
 use crate::Result;
 use crate::convert::{self, FromScript, IntoScript, Name, Object, SlotName, Value};
@@ -13,7 +15,7 @@ impl Engine {
     pub fn get<'a, T: FromScript<'a>>(&'a mut self, object: impl AsRef<Value>, name: impl SlotName) -> Result<T> {
         let (object, name) = self.locate(object, name)?;
         let value = self.vm.get_member(object, name).map_err(|raised| self.refused(raised))?;
-        self.receive(value, format_args!("the slot `{name}`"))
+        self.receive(value, fmt::from_fn(move |formatter| write!(formatter, "the slot `{name}`")))
     }
 
     /// Whether [`Engine::get`] would find a slot.

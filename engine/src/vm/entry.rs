@@ -36,7 +36,8 @@ impl Vm {
     /// As [`Vm::call`], for `receiver.selector(...)`.
     #[inline]
     pub fn send(&mut self, receiver: Value, selector: Name, count: usize) -> Outcome {
-        let start = self.start(Target::Send { receiver, selector }, count);
+        let start = dispatch::send_from_host(self, receiver, selector, Link::new(RESULT, WINDOW, Pc::exit()), count);
+        let start = start.unwrap_or_else(|| self.start(Target::Send { receiver, selector }, count));
         self.run(start)
     }
 

@@ -159,12 +159,26 @@ fn invoke_in(pc: Pc, vm: &mut Vm, callee: Regs, count: usize, labels: &[Name], t
 /// Starts a script that needs no preparation. The arguments are in place.
 #[inline(always)]
 pub fn call_from_host(vm: &mut Vm, callee: Value, link: Link, count: usize) -> Option<Pc> {
+    start_from_host(vm, Activation::bound(callee).or_else(|| Activation::plain(callee))?, link, count)
+}
+
+/// As [`call_from_host`], for a method.
+#[inline(always)]
+pub fn send_from_host(vm: &mut Vm, this: Value, selector: Name, link: Link, count: usize) -> Option<Pc> {
+    let (found, home) = vm.entry(this, selector).read(this)?;
+    let closure = found.as_closure()?;
+    let activation = Activation { closure, function: function_of(closure), this, home: Some(Some(home)) };
+    start_from_host(vm, activation, link, count)
+}
+
+#[inline(always)]
+fn start_from_host(vm: &mut Vm, activation: Activation, link: Link, count: usize) -> Option<Pc> {
+    if count < activation.function.ready_count.get() {
+        return None;
+    }
     let frame = vm.regs.callee(link.dst_and_window());
-    let activation = Activation::bound(callee).or_else(|| Activation::plain(callee))?;
-    (count >= activation.function.ready_count.get()).then(|| {
-        activation.prepare(vm, frame, link);
-        activation.start_from_loop(vm, frame)
-    })
+    activation.prepare(vm, frame, link);
+    Some(activation.start_from_loop(vm, frame))
 }
 
 /// `a` = `d(...)`

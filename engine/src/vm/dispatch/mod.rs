@@ -24,7 +24,7 @@ mod operators;
 mod shortcuts;
 mod variables;
 
-pub(super) use self::calls::call_from_host;
+pub(super) use self::calls::{call_from_host, send_from_host};
 pub(super) use self::instr::{Instr, Pc, Regs};
 pub(super) use self::link::link;
 pub(super) use self::loops::Cursor;
