@@ -21,7 +21,7 @@
 //!
 //! let damage: Function = engine.bindings().get("damage")?;
 //! assert_eq!(engine.call::<i64>(&damage, (3,))?, 15);
-//! # protos::Result::Ok(())
+//! # Ok::<(), protos::Error>(())
 //! ```
 
 mod builtins;
@@ -51,6 +51,10 @@ pub use vm::Stress;
 
 /// The outcome of a call into the engine.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingManual;
 
 /// For the code that the macros write. It may change in any release.
 #[doc(hidden)]

@@ -188,3 +188,38 @@ fn camel_case(ident: &Ident) -> String {
     }
     camel
 }
+
+#[cfg(test)]
+mod tests {
+    /// The text of each error's tokens, and its message.
+    fn errors(specifier: &str, block: &str) -> Vec<(String, String)> {
+        let parsed = super::module(specifier.parse().unwrap(), &mut syn::parse_str(block).unwrap());
+        let describe = |error: syn::Error| (error.span().source_text().unwrap_or_default(), error.to_string());
+        parsed.err().into_iter().flatten().map(describe).collect()
+    }
+
+    #[test]
+    fn misuse_is_reported_on_its_own_tokens() {
+        for (block, tokens, words) in [
+            ("impl Clone for P {}", "Clone", "inherent"),
+            ("impl<T> P<T> {}", "<T>", "generic"),
+            ("impl P { async fn f() {} }", "async", "`async fn`"),
+            ("impl P { unsafe fn f() {} }", "unsafe", "`unsafe fn`"),
+            ("impl P { fn f<T>(x: T) {} }", "<T>", "generic"),
+            ("impl P { fn f(self) {} }", "self", "`&mut self`"),
+            ("impl P { fn f(x: impl Copy) {} }", "impl Copy", "concrete"),
+            ("impl P { fn f(x: &mut [u8]) {} }", "&mut [u8]", "copy"),
+            ("impl P { #[protos(hide)] fn f() {} }", "hide", "`skip`"),
+            ("impl P { fn a_b() {} fn aB() {} }", "aB", "`a_b` is already exported as `aB`"),
+        ] {
+            let found = errors("\"a:b\"", block);
+            assert!(matches!(&found[..], [(at, message)] if at == tokens && message.contains(words)), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn every_error_is_reported() {
+        let found = errors("\"world\"", "impl P { fn f(self) {} async fn g() {} #[protos(skip)] async fn h() {} }");
+        assert_eq!(found.iter().map(|(at, _)| at).collect::<Vec<_>>(), ["self", "async", "\"world\""]);
+    }
+}

@@ -1,3 +1,10 @@
 //! The engine as a host sees it.
 
+mod calls;
+mod conversions;
+mod entries;
 mod first_program;
+mod handles;
+mod options;
+#[path = "../support/mod.rs"]
+mod support;

@@ -5,7 +5,7 @@
 //! engine.register_provider::<protos_std_math::StdMath>()?;
 //! let tile: i64 = engine.eval_as(r#"import("math:scalar").floor(70.5 / 16)"#)?;
 //! assert_eq!(tile, 4);
-//! # protos::Result::Ok(())
+//! # Ok::<(), protos::Error>(())
 //! ```
 
 mod division;

@@ -1,0 +1,7 @@
+//! Rust code as scripts see it.
+
+mod functions;
+mod registration;
+mod sessions;
+#[path = "../support/mod.rs"]
+mod support;
