@@ -244,6 +244,7 @@ impl Heap {
             if cycles_left > 0 {
                 cycles_left -= usize::from(self.advance(WORK, roots));
             } else if self.space.sweep(WORK, self.marker.colour, false) {
+                self.space.release_spares();
                 return true;
             }
         }
@@ -261,6 +262,7 @@ impl Heap {
         self.handles.prune(None);
         while !self.advance(usize::MAX, roots) {}
         self.space.sweep(usize::MAX, self.marker.colour, false);
+        self.space.release_spares();
     }
 
     fn advance(&mut self, work: usize, roots: &mut impl Roots) -> bool {

@@ -4,7 +4,8 @@
 //! it does for an Array. A removed entry leaves an absent key behind, until
 //! the buffer is full or mostly holes. A position is an offset in that buffer.
 //!
-//! A small Map has no index, and is searched from its start.
+//! A small Map, and one that is filled in counting order as an array would be,
+//! need no index (see [`Search`]).
 //!
 //! An entry's recorded hash is its key's standard hash, unless a script's own
 //! `hash` supplied it; only those are stored.
@@ -36,10 +37,22 @@ impl Bucket {
     }
 }
 
+/// How an entry is found from its hash.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Search {
+    Linear,
+    /// The keys are the Integers from `first_key` on, in order, though some may have been removed.
+    Counting {
+        first_key: i64,
+    },
+    Indexed,
+}
+
 #[repr(C)]
 pub struct MapObject {
     pub object: Object,
     entries: Cell<Gc<Buffer>>,
+    search: Cell<Search>,
     index: RefCell<HashTable<Bucket>>,
     len: Cell<u32>,
     last_found: Cell<u32>,
@@ -90,7 +103,7 @@ impl Gc<MapObject> {
 
     #[inline(always)]
     fn is_indexed(self) -> bool {
-        self.entries().capacity() > 2 * MOST_ENTRIES_WITHOUT_INDEX
+        self.search.get() == Search::Indexed
     }
 
     #[inline(always)]
@@ -120,8 +133,19 @@ impl Gc<MapObject> {
     #[inline(always)]
     fn find_by(self, hash: i64, key: Value, is_match: impl Fn(Value, Value) -> bool + Copy) -> Option<usize> {
         let entries = self.entries();
-        if !self.is_indexed() {
-            return entries.places().chunks_exact(2).position(|entry| is_match(key, entry[0].get())).map(|at| 2 * at);
+        match self.search.get() {
+            Search::Indexed => {}
+            Search::Counting { first_key } => {
+                return counted_position(first_key, hash)
+                    .filter(|&at| entries.get(at).is_some_and(|stored| is_match(key, stored)));
+            }
+            Search::Linear => {
+                return entries
+                    .places()
+                    .chunks_exact(2)
+                    .position(|entry| is_match(key, entry[0].get()))
+                    .map(|at| 2 * at);
+            }
         }
         let scattered = self.scatter(hash);
         // SAFETY: the index is borrowed mutably only by methods of this file, and none of those is running.
@@ -164,12 +188,6 @@ impl Gc<MapObject> {
 
     #[inline(never)]
     fn find_int(self, key: Value) -> Option<usize> {
-        // A Map that is filled in counting order, as an array would be, needs no search.
-        let entries = self.entries();
-        let guess = key.bits().wrapping_sub(entries.places().first()?.bits()).wrapping_mul(2) as usize;
-        if entries.get(guess).is_some_and(|stored| stored.same_words(key)) {
-            return Some(guess);
-        }
         // No other exact family can equal a small Integer.
         let may_equal =
             move |stored: Value| matches!(stored.tag(), Tag::Float | Tag::Complex) && !self.is_by_identity();
@@ -193,8 +211,17 @@ impl Gc<MapObject> {
     /// The positions of the entries whose recorded hash is the Integer `hash`, in order.
     pub fn positions_with_hash(self, hash: &Number) -> Vec<usize> {
         let has_hash = |&at: &usize| self.recorded_hash(at).equals(hash);
-        if !self.is_indexed() {
-            return self.positions().filter(has_hash).collect();
+        match self.search.get() {
+            Search::Indexed => {}
+            Search::Counting { first_key } => {
+                let is_entry = |&at: &usize| self.entries().get(at).is_some_and(|key| !key.is_absent());
+                return counted_position(first_key, hash.hash())
+                    .filter(is_entry)
+                    .filter(has_hash)
+                    .into_iter()
+                    .collect();
+            }
+            Search::Linear => return self.positions().filter(has_hash).collect(),
         }
         let index = self.index.borrow();
         let buckets = index.iter_hash(spread(self.scatter(hash.hash())));
@@ -262,8 +289,10 @@ impl Gc<MapObject> {
         entries.try_push(key);
         entries.try_push(value);
         self.len.set(self.len.get() + 1);
-        if self.is_indexed() {
-            self.add_to_index(position);
+        match self.search.get() {
+            Search::Indexed => self.add_to_index(position),
+            Search::Counting { first_key } if !self.counts_from(first_key, position) => self.fit_index(heap),
+            _ => {}
         }
         Ok(())
     }
@@ -298,6 +327,7 @@ impl Gc<MapObject> {
         self.index.take();
         self.custom_hashes.take();
         self.len.set(0);
+        self.search.set(Search::Linear);
         self.first.set(0);
     }
 
@@ -305,6 +335,7 @@ impl Gc<MapObject> {
     pub fn copy_from(self, heap: &mut Heap, source: Gc<MapObject>) -> Result<(), OutOfMemory> {
         self.entries.set(heap.replacement(source.entries(), source.entries().capacity())?);
         self.len.set(source.len.get());
+        self.search.set(source.search.get());
         self.index.replace(source.index.borrow().clone());
         self.custom_hashes.replace(source.custom_hashes.borrow().clone());
         self.first.set(source.first.get());
@@ -315,7 +346,7 @@ impl Gc<MapObject> {
     /// Moves the entries to a new buffer with room for `room` of them, closing the holes.
     #[cold]
     fn rebuild(self, heap: &mut Heap, room: usize) -> Result<(), OutOfMemory> {
-        let (old, was_indexed) = (self.entries(), self.is_indexed());
+        let old = self.entries();
         if old.len() == 2 * self.len() {
             self.entries.set(heap.replacement(old, 2 * room)?);
         } else {
@@ -335,19 +366,37 @@ impl Gc<MapObject> {
             heap.shade_cell(self.entries.replace(new));
             self.first.set(0);
         }
-        if !self.is_indexed() {
+        let first_key = self.entries().get(0).and_then(Value::as_int).filter(|_| !self.is_indexed());
+        if room <= MOST_ENTRIES_WITHOUT_INDEX {
             self.index.take();
-            return Ok(());
+            self.search.set(Search::Linear);
+        } else if let Some(first_key) =
+            first_key.filter(|&first| self.positions().all(|at| self.counts_from(first, at)))
+        {
+            self.search.set(Search::Counting { first_key });
+        } else {
+            self.fit_index(heap);
         }
-        let before = self.index.borrow().allocation_size();
-        let unused = room - self.index.borrow().len();
-        self.index.borrow_mut().shrink_to(room, Bucket::hash);
-        self.index.borrow_mut().reserve(unused, Bucket::hash);
-        if !was_indexed {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn counts_from(self, first_key: i64, position: usize) -> bool {
+        self.key_at(position).as_int().and_then(|key| counted_position(first_key, key)) == Some(position)
+    }
+
+    /// Makes sure of an index, with as much room as the entries have.
+    #[cold]
+    fn fit_index(self, heap: &mut Heap) {
+        let (room, mut index) = (self.entries().capacity() / 2, self.index.borrow_mut());
+        let (before, unused) = (index.allocation_size(), room - index.len());
+        index.shrink_to(room, Bucket::hash);
+        index.reserve(unused, Bucket::hash);
+        heap.account(index.allocation_size().saturating_sub(before));
+        drop(index);
+        if self.search.replace(Search::Indexed) != Search::Indexed {
             self.positions().for_each(|position| self.add_to_index(position));
         }
-        heap.account(self.index.borrow().allocation_size().saturating_sub(before));
-        Ok(())
     }
 
     pub(super) fn trace(self, marker: &mut Marker) -> usize {
@@ -356,6 +405,11 @@ impl Gc<MapObject> {
         let custom_bytes = self.custom_hashes.borrow().as_ref().map_or(0, |hashes| hashes.allocation_size());
         size_of::<MapObject>() + self.index.borrow().allocation_size() + custom_bytes
     }
+}
+
+#[inline(always)]
+fn counted_position(first_key: i64, key: i64) -> Option<usize> {
+    u32::try_from(key.wrapping_sub(first_key) as u64).ok().and_then(|offset| (offset as usize).checked_mul(2))
 }
 
 impl Heap {
@@ -375,6 +429,7 @@ impl Heap {
         let map = MapObject {
             object: self.object_head(kind, shape),
             entries: Cell::new(self.buffer(2 * LEAST_ENTRIES)),
+            search: Cell::new(Search::Linear),
             index: RefCell::default(),
             len: Cell::new(0),
             last_found: Cell::new(0),

@@ -3,9 +3,12 @@
 //! A page is swept just before it is allocated from, which also brings it into
 //! the cache. A class's pages start small and double, so a heap that holds
 //! little costs little. Cells too large for a class get their own allocation.
+//! The largest are kept for a cycle once dead, since fresh memory costs a page fault for every 4 KiB.
 
 use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
+
+use hashbrown::HashMap;
 
 use super::cell::{Header, Kind};
 use super::{Gc, MapObject, Raw};
@@ -15,6 +18,7 @@ pub(super) const LARGEST_SMALL_CELL: usize = 512;
 const CLASS_COUNT: usize = LARGEST_SMALL_CELL / GRAIN + 1;
 const FIRST_PAGE_BYTES: usize = 512;
 const LARGEST_PAGE_BYTES: usize = 16 * 1024;
+const LEAST_SPARE_BYTES: usize = 64 * 1024;
 /// Bounds the pause of one allocation when page after page is full of survivors.
 const PAGES_SWEPT_PER_REFILL: usize = 8;
 
@@ -112,13 +116,16 @@ pub(super) struct Space {
     free: [*mut FreeCell; CLASS_COUNT],
     /// Indexed by class. No cell is empty, so class zero holds the large cells.
     classes: Box<[Blocks; CLASS_COUNT]>,
+    /// Dead large cells, by size.
+    spares: HashMap<usize, Vec<Block>>,
 }
 
 const LARGE: usize = 0;
 
 impl Space {
     pub fn new() -> Space {
-        Space { free: [ptr::null_mut(); CLASS_COUNT], classes: Box::new(std::array::from_fn(|_| Blocks::default())) }
+        let classes = Box::new(std::array::from_fn(|_| Blocks::default()));
+        Space { free: [ptr::null_mut(); CLASS_COUNT], classes, spares: HashMap::new() }
     }
 
     /// A cell from the current free list, if it is small and there is one.
@@ -134,7 +141,10 @@ impl Space {
     /// Allocates after `pop` failed. Also answers how many bytes this took from the pool.
     pub fn refill(&mut self, bytes: usize, colour: u8) -> (NonNull<u8>, usize) {
         if bytes > LARGEST_SMALL_CELL {
-            let block = Block::new(bytes);
+            // Sizes are rounded up by at most an eighth, so that a similar cell can take a spare's place.
+            let rounded =
+                if bytes < LEAST_SPARE_BYTES { bytes } else { bytes.next_multiple_of(1 << (bytes.ilog2() - 3)) };
+            let block = self.spares.get_mut(&rounded).and_then(Vec::pop).unwrap_or_else(|| Block::new(rounded));
             let start = block.start;
             self.classes[LARGE].swept.push(block);
             return (start, bytes);
@@ -148,11 +158,16 @@ impl Space {
     /// Queues every block for sweeping, once marking is complete.
     pub fn start_sweeping(&mut self) {
         self.free.fill(ptr::null_mut());
+        self.release_spares();
         for blocks in self.classes.iter_mut() {
             debug_assert!(blocks.unswept.is_empty());
             blocks.ready.clear();
             std::mem::swap(&mut blocks.swept, &mut blocks.unswept);
         }
+    }
+
+    pub fn release_spares(&mut self) {
+        self.spares.clear();
     }
 
     /// Allocation sweeps pages by itself, but not these.
@@ -171,6 +186,8 @@ impl Space {
                 if list.bytes < block.bytes {
                     blocks.swept.push(block);
                     blocks.ready.extend((list.bytes > 0).then_some(list));
+                } else if block.bytes >= LEAST_SPARE_BYTES {
+                    self.spares.entry(block.bytes).or_default().push(block);
                 }
                 if work == 0 {
                     return false;

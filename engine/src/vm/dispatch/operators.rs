@@ -186,21 +186,40 @@ pub(super) fn standard_sequence(value: Value) -> Option<Gc<Sequence>> {
 }
 
 pub(super) fn size(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
-    match standard_sequence(regs.get(pc.d())) {
-        Some(sequence) => answer(pc, regs, vm, Value::count(sequence.len())),
+    let receiver = regs.get(pc.d());
+    let of_text = || receiver.as_str().map(|text| text.scalar_count());
+    match standard_sequence(receiver).map(|sequence| sequence.len()).or_else(of_text) {
+        Some(size) => answer(pc, regs, vm, Value::count(size)),
         None => send::<Nothing>(pc, regs, vm),
     }
 }
 
 pub(super) fn get_index<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
-    let element = || standard_sequence(regs.get(pc.d()))?.get(usize::try_from(R::get(pc, regs).as_int()? as u64).ok()?);
+    let element = || standard_sequence(regs.get(pc.d()))?.get(as_index(R::get(pc, regs))?);
     match element() {
         Some(element) => answer(pc, regs, vm, element),
         None => match regs.get(pc.d()).as_any_map() {
             Some(map) => get_entry::<R>(pc, regs, vm, map),
-            None => send::<One<R>>(pc, regs, vm),
+            None => get_character::<R>(pc, regs, vm),
         },
     }
+}
+
+#[inline(never)]
+fn get_character<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    if let Some(text) = regs.get(pc.d()).as_str().filter(|text| text.is_ascii())
+        && let Some(index) = as_index(R::get(pc, regs))
+        && let Some(&byte) = text.as_str().as_bytes().get(index)
+    {
+        return answer(pc, regs, vm, vm.realm.character(byte));
+    }
+    send::<One<R>>(pc, regs, vm)
+}
+
+/// A negative Integer becomes an index that is out of range.
+#[inline(always)]
+fn as_index(value: Value) -> Option<usize> {
+    usize::try_from(value.as_int()? as u64).ok()
 }
 
 /// Where the Map has `key`, if neither of them can override anything.
@@ -221,7 +240,7 @@ fn get_entry<R: Source>(pc: Pc, regs: Regs, vm: &mut Vm, map: Gc<MapObject>) -> 
 pub(super) fn set_index(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let sequence = regs.get(pc.d()).as_sequence().filter(|sequence| sequence.object.is_pristine_and_open());
     let buffer = sequence.map(|sequence| sequence.buffer()).filter(|buffer| !buffer.has_walkers());
-    let index = regs.get(pc.c()).as_int().and_then(|index| usize::try_from(index as u64).ok());
+    let index = as_index(regs.get(pc.c()));
     match buffer.as_ref().zip(index).and_then(|(buffer, index)| buffer.places().get(index)) {
         Some(slot) => store(pc, regs, vm, slot, regs.get(Operand::in_x(pc))),
         None => send::<IndexAndValue>(pc, regs, vm),
