@@ -66,6 +66,7 @@ impl Engine {
         }
         let context = self.vm.heap.root(module.context.value());
         let body = self.vm.module_body(module);
+        self.vm.clear_stack();
         let value = self.enter(|vm| vm.call(body, 0))?;
         self.bindings = Some(context);
         Ok(value)

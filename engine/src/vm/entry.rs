@@ -61,6 +61,7 @@ impl Vm {
             self.throw(None);
         }
         self.has_escaped = false;
+        self.clear_stack();
         self.escape.take().expect("unwinding to the host records why")
     }
 }

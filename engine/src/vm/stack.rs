@@ -235,6 +235,12 @@ impl Vm {
         Ok(())
     }
 
+    /// Drops what ended frames left behind, which new frames would otherwise keep alive. Only while no script runs.
+    pub fn clear_stack(&mut self) {
+        self.trim_stack();
+        self.stack.slots.iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
+    }
+
     /// Only while no script runs.
     pub(super) fn trim_stack(&mut self) {
         if self.stack.slots.len() > MOST_IDLE_SLOTS {
