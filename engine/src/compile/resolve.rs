@@ -200,10 +200,7 @@ impl Resolver<'_> {
                 false
             }
             Expr::Create { name, value } => {
-                // A method that is only stored cannot run before its object is finished.
-                let object = self.object.filter(|_| matches!(ast.expr(value), Expr::Closure { .. }));
                 self.walk(value);
-                self.object = object.or(self.object);
                 self.name_literal(value, name);
                 self.record_creations(id, &[name]);
                 true
@@ -228,7 +225,7 @@ impl Resolver<'_> {
                 self.walk_all(parent);
                 let body = ObjectBody { literal: id, has_parent: parent.is_some(), has_escaped: false };
                 let outer = self.object.replace(body);
-                self.walk_all(items.of(&ast.sequences).iter().copied());
+                items.of(&ast.sequences).iter().for_each(|&item| self.walk_object_item(item));
                 self.object = outer;
                 true
             }
@@ -260,6 +257,15 @@ impl Resolver<'_> {
                 self.supers += u32::from(matches!(expr, Expr::SuperSend { .. }));
                 self.walk_operands(expr) || matches!(expr, Expr::Map { .. } | Expr::Return(_))
             }
+        }
+    }
+
+    /// A method that is an item by itself is only stored, so it cannot show its object to anyone yet.
+    fn walk_object_item(&mut self, item: ExprId) {
+        let (ast, before) = (self.ast, self.object);
+        self.walk(item);
+        if matches!(ast.expr(item), Expr::Create { value, .. } if matches!(ast.expr(value), Expr::Closure { .. })) {
+            self.object = before;
         }
     }
 
