@@ -77,10 +77,13 @@ impl Execution<'_> {
             self.vm.heap.store(&cell.value, value);
             return Ok(());
         }
-        if !place.is_null() {
-            return self.set_field(place, src, name);
+        let (context, symbol, name) = (self.frame.code.module.context, name, self.name(name));
+        if place.as_object().unwrap_or(context).slot(name).is_none() {
+            return Err(self.vm.fail(format!("cannot assign `{name}`: it was removed while its value was evaluated")));
         }
-        let (context, name) = (self.frame.code.module.context, self.name(name));
+        if !place.is_null() {
+            return self.set_field(place, src, symbol);
+        }
         if let Some(slot) = context.slot(name).filter(|_| context.state() != State::Frozen) {
             self.resolve(Shortcut::SetGlobal(slot));
         }
