@@ -9,13 +9,13 @@
 //! Set `CASE` to a part of a path to run only the cases that have it.
 
 mod corpus;
+mod printed;
 
-use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::{env, fs};
 
+use printed::Printed;
 use protos::{Engine, Error, ErrorKind, Stress};
 
 #[test]
@@ -85,7 +85,7 @@ impl Case {
         let printed = Printed::default();
         let outcome = self.run(printed.clone(), stress);
         self.check_outcome(outcome)?;
-        let printed = String::from_utf8(printed.0.lock().unwrap().clone()).unwrap();
+        let printed = printed.text();
         let printed: Vec<&str> = printed.split_terminator('\n').collect();
         let expected: Vec<&str> = self.comments("// expect:").collect();
         match (0..printed.len().max(expected.len())).find(|&line| printed.get(line) != expected.get(line)) {
@@ -128,18 +128,5 @@ impl Case {
     fn comments(&self, marker: &str) -> impl Iterator<Item = &str> {
         let rests = self.text.split(['\n', '\r']).filter_map(move |line| Some(line.split_once(marker)?.1));
         rests.map(|rest| rest.strip_prefix(' ').unwrap_or(rest))
-    }
-}
-
-#[derive(Clone, Default)]
-struct Printed(Arc<Mutex<Vec<u8>>>);
-
-impl Write for Printed {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
