@@ -35,6 +35,8 @@ mod library;
 mod modules;
 mod number;
 pub mod syntax;
+#[allow(dead_code, unused_imports)]
+mod transfer;
 mod vm;
 
 pub use convert::{

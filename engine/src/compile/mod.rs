@@ -17,7 +17,7 @@ pub use self::emit::Fallbacks;
 use self::scopes::{ScopeId, Scopes};
 pub use self::selectors::OBJECT_SELECTORS;
 use self::selectors::Selector;
-use crate::syntax::ast::{Ast, Expr, Param, Symbol};
+use crate::syntax::ast::{Ast, Expr, ExprId, Param, Symbol};
 use crate::syntax::{self, Diagnostic, Source};
 
 /// Who wrote a file.
@@ -31,14 +31,18 @@ pub enum Author {
 
 /// One source file, ready to run.
 pub struct Unit {
-    pub source: Source,
+    pub source: Arc<Source>,
     pub author: Author,
-    pub ast: Ast,
+    pub ast: Arc<Ast>,
+    /// Whether this is one literal of the file, with nothing around it. See [`Unit::projection`].
+    pub is_projection: bool,
     pub scopes: Scopes,
     /// By symbol.
-    selectors: Vec<Selector>,
+    selectors: Arc<[Selector]>,
     /// By scope: the code that assumes every guard holds.
     protos: Box<[OnceLock<Arc<Proto>>]>,
+    /// By scope.
+    projections: Box<[OnceLock<Arc<Unit>>]>,
 }
 
 /// A file that does not parse.
@@ -53,11 +57,40 @@ impl Unit {
             Ok(ast) => ast,
             Err(diagnostics) => return Err(Box::new(SyntaxErrors { source, diagnostics })),
         };
-        let selectors: Vec<Selector> =
+        let selectors: Arc<[Selector]> =
             (0..ast.symbols.len() as u32).map(|symbol| Selector::of(ast.text(Symbol(symbol)))).collect();
-        let scopes = resolve::resolve(&ast, &selectors);
-        let protos = scopes.scopes.iter().map(|_| OnceLock::new()).collect();
-        Ok(Unit { source, author, ast, scopes, selectors, protos })
+        let scopes = resolve::resolve(&ast, &selectors, &ast.top_level);
+        Ok(Unit::resolved(source.into(), author, ast.into(), selectors, scopes))
+    }
+
+    fn resolved(
+        source: Arc<Source>,
+        author: Author,
+        ast: Arc<Ast>,
+        selectors: Arc<[Selector]>,
+        scopes: Scopes,
+    ) -> Unit {
+        let (protos, projections): (Vec<_>, Vec<_>) = scopes.scopes.iter().map(|_| Default::default()).unzip();
+        let (protos, projections) = (protos.into(), projections.into());
+        Unit { source, author, ast, is_projection: false, scopes, selectors, protos, projections }
+    }
+
+    /// The unit whose scope [`ScopeId::PROJECTED`] is `literal` as parallel work sees it: every outer name is free,
+    /// and the return home is captured.
+    pub fn projection(self: &Arc<Unit>, literal: ExprId) -> Arc<Unit> {
+        let original = self.scopes.scope_of(literal);
+        if self.is_projection && original == ScopeId::PROJECTED {
+            return self.clone();
+        }
+        let project = || {
+            let mut scopes = resolve::resolve(&self.ast, &self.selectors, &[literal]);
+            let scope = &mut scopes.scopes[ScopeId::PROJECTED.0 as usize];
+            (scope.name, scope.is_outermost) = (self.scopes.scope(original).name, false);
+            let unit =
+                Unit::resolved(self.source.clone(), self.author, self.ast.clone(), self.selectors.clone(), scopes);
+            Arc::new(Unit { is_projection: true, ..unit })
+        };
+        self.projections[original.0 as usize].get_or_init(project).clone()
     }
 
     /// The code of a Closure literal or of the top level, able to make the real sends of `fallbacks`.

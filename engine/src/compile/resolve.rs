@@ -12,7 +12,7 @@ use super::selectors::{Control, OBJECT_SELECTORS, Selector};
 use super::with_stack;
 use crate::syntax::ast::{Ast, Expr, ExprId, Param, Symbol};
 
-pub fn resolve(ast: &Ast, selectors: &[Selector]) -> Scopes {
+pub fn resolve(ast: &Ast, selectors: &[Selector], top_level: &[ExprId]) -> Scopes {
     let mut resolver = Resolver {
         ast,
         selectors,
@@ -27,7 +27,7 @@ pub fn resolve(ast: &Ast, selectors: &[Selector]) -> Scopes {
         returns: 0,
         supers: 0,
     };
-    resolver.scope(None, &[], &ast.top_level);
+    resolver.scope(None, &[], top_level);
     resolver.found
 }
 

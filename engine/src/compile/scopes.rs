@@ -14,6 +14,8 @@ pub struct ScopeId(pub u32);
 
 impl ScopeId {
     pub const TOP_LEVEL: ScopeId = ScopeId(0);
+    /// The one literal in the top level of a projection.
+    pub const PROJECTED: ScopeId = ScopeId(1);
 }
 
 /// An index into [`Scopes::vars`]. The variables of outer scopes have lower numbers.

@@ -13,7 +13,7 @@ mod place;
 mod report;
 mod site;
 mod text;
-mod wording;
+pub mod wording;
 
 pub use self::error::{Error, ErrorKind};
 pub use self::place::{Position, StackFrame};

@@ -92,7 +92,8 @@ impl Gc<MapObject> {
         self.first.get() as usize
     }
 
-    fn positions(self) -> impl Iterator<Item = usize> {
+    /// Where the entries are, in order.
+    pub fn positions(self) -> impl Iterator<Item = usize> {
         (self.first_position()..self.entries().len()).step_by(2).filter(move |&at| !self.key_at(at).is_absent())
     }
 
@@ -230,8 +231,9 @@ impl Gc<MapObject> {
         positions
     }
 
+    /// What the key's own `hash` answered, unless that was its standard hash.
     #[inline(always)]
-    fn custom_hash(self, position: usize) -> Option<Number> {
+    pub fn custom_hash(self, position: usize) -> Option<Number> {
         self.custom_hashes.borrow().as_ref()?.get(&(position as u32)).cloned()
     }
 

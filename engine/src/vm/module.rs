@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::code::CodeRef;
 use super::function::{Function, FunctionRef};
-use super::{Standard, Vm};
+use super::{Realm, Standard, Vm};
 use crate::compile::Unit;
 use crate::compile::scopes::ScopeId;
 use crate::heap::{Boxed, ClosureParts, Gc, Heap, Marker, Name, Object, Trace, Value};
@@ -43,6 +43,12 @@ impl Module {
     /// What `import` answers, and `this` at the top level.
     pub fn instance(&self) -> Gc<Object> {
         self.public.unwrap_or(self.context)
+    }
+
+    /// Where a name that no function holds may be, nearest first. Parallel work has no `print`.
+    pub fn scopes(&self, realm: &Realm) -> impl Iterator<Item = Gc<Object>> + use<> {
+        let outer = realm.outer_scopes.into_iter().skip(self.unit.is_projection.into());
+        [self.context].into_iter().chain(self.public).chain(outer)
     }
 
     /// Sends every cached module-level name back to a full search.
@@ -92,6 +98,16 @@ impl Vm {
         // Not kept in the module, so that its code is freed once it has run.
         let function = self.heap.boxed(Function::script(module, ScopeId::TOP_LEVEL));
         self.closure_without_captures(function, module.instance().value())
+    }
+
+    /// A Closure of the one literal of a projection's module. It captures only `home`, if it has a `^`.
+    #[allow(dead_code)]
+    pub fn projected_closure(&mut self, module: ModuleRef, home: Value) -> Value {
+        let scope = module.unit.scopes.scope(ScopeId::PROJECTED);
+        let function = self.function_for(module, ScopeId::PROJECTED).raw();
+        let parts = ClosureParts { shape: self.realm.shape(Standard::Object), function, this: Value::NULL };
+        let homes = &[home, Value::ABSENT][usize::from(!scope.captures_home())..=usize::from(scope.has_super)];
+        self.heap.closure(parts, homes.iter().copied()).value()
     }
 
     pub(super) fn closure_without_captures(&mut self, function: FunctionRef, this: Value) -> Value {

@@ -28,7 +28,7 @@ pub fn unassignable(vm: &mut Vm, name: Name, this: Option<Value>, site: Site<'_>
 }
 
 fn nearest(vm: &Vm, name: &str, this: Option<Value>, site: Site<'_>) -> Option<String> {
-    let scopes = [site.module.context].into_iter().chain(site.module.public).chain(vm.realm.outer_scopes);
+    let scopes = site.module.scopes(vm.realm);
     let mut slots: Vec<Name> = scopes.flat_map(|scope| scope.shape().names()).collect();
     slots.extend(this.into_iter().flat_map(|this| spelling::slot_names(vm.realm, this)));
     let candidates = site.locals().into_iter().chain(slots.iter().map(Name::as_str)).chain(RESERVED_WORDS);

@@ -18,8 +18,7 @@ impl Execution<'_> {
 
     /// The scope at module level or outside it that has `name`, and the slot's index.
     fn find_outer(&self, name: Name) -> Option<(Gc<Object>, usize)> {
-        let module = self.frame.code.module;
-        let mut scopes = [module.context].into_iter().chain(module.public).chain(self.vm.realm.outer_scopes);
+        let mut scopes = self.frame.code.module.scopes(self.vm.realm);
         scopes.find_map(|scope| Some((scope, scope.shape().index_of(name)?)))
     }
 

@@ -1,0 +1,115 @@
+//! Copying values between domains: the one format of messages, replies and parallel work.
+//!
+//! A [`Snapshot`] holds a whole reachable graph as flat tables, with no pointer
+//! into any heap but the shared one. Taking it and restoring it are loops over
+//! those tables, so neither cycles nor depth matter, and no script runs.
+
+mod graph;
+mod pack;
+mod portable;
+mod unpack;
+
+use smallvec::SmallVec;
+
+use self::graph::{Graph, Item};
+pub use self::portable::{Crossing, Portable};
+use crate::heap::{Trace, Value};
+use crate::vm::{Outcome, Problem, Raised, Standard, Vm};
+
+/// Where a snapshot is going, which decides what it may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The arguments of `Actor.spawn`.
+    Spawn,
+    /// A message or a reply.
+    Message,
+    /// Into or out of parallel work.
+    Parallel,
+}
+
+/// Some values, and all that they reach. It can be restored any number of times, on any thread.
+#[derive(Default)]
+pub struct Snapshot {
+    roots: SmallVec<[Item; 2]>,
+    /// Scalars need none.
+    graph: Option<Box<Graph>>,
+}
+
+/// The values of a restored [`Snapshot`]. They are good until the next safepoint.
+pub type Values = SmallVec<[Value; 4]>;
+
+/// Why there is no snapshot.
+#[derive(Clone, Copy, Debug)]
+pub enum Refusal {
+    /// The graph holds what these words name.
+    Holds(&'static str, Route),
+    OutOfMemory,
+}
+
+impl Snapshot {
+    /// Copies `values` as one graph.
+    #[inline]
+    pub fn of(vm: &mut Vm, values: impl IntoIterator<Item = Value>, route: Route) -> Result<Snapshot, Refusal> {
+        let (mut values, mut roots) = (values.into_iter(), SmallVec::new());
+        while let Some(value) = values.next() {
+            let Some(item) = Item::scalar(value) else {
+                let graph = pack::pack(vm, std::iter::once(value).chain(values), route, &mut roots)?;
+                return Ok(Snapshot { roots, graph: Some(graph) });
+            };
+            roots.push(item);
+        }
+        Ok(Snapshot { roots, graph: None })
+    }
+
+    /// Makes the copies in `vm`. A `^` in a projected Closure has nowhere to go.
+    #[inline]
+    pub fn restore(&self, vm: &mut Vm) -> Outcome<Values> {
+        self.restore_with_home(vm, Value::ABSENT)
+    }
+
+    /// As [`Snapshot::restore`], with the return home that projected Closures capture.
+    #[inline]
+    pub fn restore_with_home(&self, vm: &mut Vm, home: Value) -> Outcome<Values> {
+        let made = self.graph.as_ref().map(|graph| unpack::unpack(vm, graph, home)).transpose()?.unwrap_or_default();
+        Ok(self.roots.iter().map(|item| item.value(&made)).collect())
+    }
+
+    /// The memory that it owns.
+    pub fn bytes(&self) -> usize {
+        let roots = if self.roots.spilled() { size_of_val(&self.roots[..]) } else { 0 };
+        roots + self.graph.as_ref().map_or(0, |graph| graph.bytes())
+    }
+}
+
+impl Refusal {
+    /// The error that stands for it. Running out of memory has none, since no script may handle that.
+    pub fn error(self, vm: &mut Vm) -> Outcome {
+        let Refusal::Holds(what, route) = self else { return Err(crate::heap::OutOfMemory.into()) };
+        let (prototype, message) = match route {
+            Route::Parallel => (Standard::NonParallelValue, format!("{what} cannot enter or leave parallel work")),
+            _ => (Standard::NonTransferableValue, format!("{what} cannot be sent to another Actor")),
+        };
+        let help = (what == pack::CLOSURE && route != Route::Parallel)
+            .then_some("nor can an object that has or inherits a method; send plain data".into());
+        Ok(vm.new_error(vm.realm.object(prototype).value(), Problem::Text { message: message.into(), help }))
+    }
+
+    #[cold]
+    pub fn signal(self, vm: &mut Vm) -> Raised {
+        self.error(vm).map_or_else(|raised| raised, |error| vm.signal(error))
+    }
+}
+
+/// Marks the machine of a parallel job.
+#[derive(Default)]
+pub struct Isolated;
+
+impl Trace for Isolated {}
+
+/// Fails inside parallel work, where `operation` is not to be had.
+pub fn forbid_in_parallel_work(vm: &mut Vm, operation: &str) -> Outcome<()> {
+    match vm.existing_extension::<Isolated>() {
+        Some(_) => Err(vm.fail(format!("`{operation}` cannot be used in parallel work"))),
+        None => Ok(()),
+    }
+}
