@@ -31,6 +31,7 @@ mod diagnostics;
 mod foreign;
 mod heap;
 mod host;
+mod io;
 mod library;
 mod modules;
 mod number;

@@ -17,6 +17,7 @@ static REALM: LazyLock<Realm> = LazyLock::new(|| {
     let mut realm = RealmBuilder::new();
     builtins::install(&mut realm);
     library::install(&mut realm);
+    crate::io::install(&mut realm);
     modules::install(&mut realm);
     realm.finish(builtins::map::ADD_ENTRY)
 });

@@ -6,6 +6,7 @@
 
 mod bounds;
 mod collections;
+mod network;
 mod runtime;
 mod test;
 mod text;
@@ -28,6 +29,11 @@ impl Library {
     }
 }
 
+/// Makes a standard object a member of `module`, under its own name.
+fn publish(vm: &mut Vm, module: Gc<Object>, which: Standard) {
+    vm.define(module, which.name(), vm.realm.object(which).value());
+}
+
 /// Every module, by what follows `std:`.
 pub static LIBRARIES: &[(&str, &Library)] = &[
     ("collections/array", &collections::array::LIBRARY),
@@ -36,6 +42,8 @@ pub static LIBRARIES: &[(&str, &Library)] = &[
     ("collections/map", &collections::map::LIBRARY),
     ("collections/range", &collections::RANGE_LIBRARY),
     ("collections/set", &collections::set::LIBRARY),
+    ("network/ip_addresses", &network::ADDRESSES_LIBRARY),
+    ("network/ip_endpoints", &network::ENDPOINTS_LIBRARY),
     ("runtime", &runtime::LIBRARY),
     ("test/assertions", &test::ASSERTIONS_LIBRARY),
     ("test/test", &test::TEST_LIBRARY),

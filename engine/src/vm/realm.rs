@@ -46,6 +46,8 @@ standard_objects! {
     InvertedRange: Object,
     Bytes: Object,
     List: Object,
+    IpAddress: Object,
+    IpEndpoint: Object,
     Error: Object,
     SlotNotFound: Error,
     InvalidSuper: Error,
@@ -75,7 +77,7 @@ impl Standard {
     }
 
     fn is_in_prelude(self) -> bool {
-        !matches!(self, Standard::Bytes | Standard::List)
+        !matches!(self, Standard::Bytes | Standard::List | Standard::IpAddress | Standard::IpEndpoint)
     }
 }
 

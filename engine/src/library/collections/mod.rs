@@ -22,7 +22,7 @@ use crate::vm::Standard;
 pub static RANGE_LIBRARY: Library = Library {
     fill: |vm, module| {
         for prototype in [Standard::Range, Standard::InvertedRange] {
-            vm.define(module, prototype.name(), vm.realm.object(prototype).value());
+            super::publish(vm, module, prototype);
         }
     },
     ..Library::EMPTY
