@@ -69,17 +69,17 @@ fn restrict(vm: &mut Vm, args: Args<'_>, state: State) -> Outcome {
     Ok(receiver)
 }
 
-fn object_with(vm: &mut Vm, slots: Vec<(Name, Value)>) -> Value {
+fn object_with(vm: &mut Vm, slots: Vec<(Name, Value)>) -> Outcome {
     let object = vm.plain_object(slots.len());
-    slots.into_iter().for_each(|(name, value)| vm.add_slot(object, name, value));
-    object.value()
+    vm.add_slots(object, slots)?;
+    Ok(object.value())
 }
 
 fn without(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (unwanted, _) = local_slot(vm, args)?;
     let mut slots = local_slots(args.this());
     slots.retain(|&(name, _)| name != unwanted);
-    Ok(object_with(vm, slots))
+    object_with(vm, slots)
 }
 
 fn alias(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -90,5 +90,5 @@ fn alias(vm: &mut Vm, args: Args<'_>) -> Outcome {
     }
     let mut slots = local_slots(args.this());
     slots.push((new, value));
-    Ok(object_with(vm, slots))
+    object_with(vm, slots)
 }

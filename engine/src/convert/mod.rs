@@ -101,7 +101,7 @@ impl<'s, 'a> Incoming<'s, 'a> {
         let Some((stored, home)) = self.vm.lookup(self.value, interned) else {
             return Err(self.mismatch(&format!("an object with a slot `{name}`")));
         };
-        let found = self.vm.extract(stored, self.value, home);
+        let found = self.vm.extract(stored, self.value, home)?;
         self.part(found).map_err(|error| error.in_slot(name))
     }
 

@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 
 use super::cell::{Header, Kind};
 use super::shape::{MOST_TREE_SLOTS, Transition};
-use super::{Buffer, Gc, Heap, Marker, Name, Raw, ShapeRef, Slot, State, Tag, Value};
+use super::{Buffer, Gc, Heap, Marker, Name, Raw, ShapeRef, Slot, State, Tag, Trace, Value};
 
 /// The most slots that an object is born with room for.
 pub const MOST_INLINE_SLOTS: usize = 30;
@@ -237,7 +237,7 @@ impl Heap {
     pub fn make_unique(&mut self, object: Gc<Object>) {
         if !object.shape().is_unique() {
             object.shape.set(self.unique_shape(object.shape(), object.state()));
-            self.account(super::Trace::owned_bytes(&**object.shape()));
+            self.account(object.shape().owned_bytes());
         }
     }
 
@@ -255,7 +255,9 @@ impl Heap {
         let shape = object.shape();
         if shape.is_unique() {
             self.push_slot(object, value);
+            let before = shape.owned_bytes();
             shape.edit(|dictionary| dictionary.names.insert(name));
+            self.account(shape.owned_bytes().saturating_sub(before));
         } else {
             let extended = self.transition(shape, Transition::Add(name));
             self.extend(object, extended, value);

@@ -37,7 +37,8 @@ impl<'a> Bindings<'a> {
             let raised = engine.vm.raise(Standard::SlotNotFound, Problem::text(message));
             return Err(engine.refused(raised));
         };
-        let value = engine.vm.extract(slot.get(), context.value(), context);
+        let value =
+            engine.vm.extract(slot.get(), context.value(), context).map_err(|full| engine.refused(full.into()))?;
         // SAFETY: this view has borrowed the engine for all of `'a`, and never lets it collect.
         let read = T::from_script(unsafe { Incoming::new(&mut engine.vm, value) });
         read.map_err(|error| error.report(format_args!("the binding `{name}`")))

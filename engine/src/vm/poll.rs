@@ -2,6 +2,7 @@
 //!
 //! Every call and every loop pass spends a tick, and the last one polls.
 //! Allocation takes the rest of the ticks away when the collector has work.
+//! Returns and unwinding spend none, but they do poll once none is left.
 
 use std::time::{Duration, Instant};
 
@@ -65,6 +66,11 @@ impl Vm {
     pub(super) fn tick(&mut self, pc: Pc) -> Pc {
         self.heap.ticks -= 1;
         if self.heap.ticks < 0 { self.poll(pc) } else { pc }
+    }
+
+    /// For the way out of a stack, where every frame may allocate and none need call or loop.
+    pub(super) fn poll_if_asked(&mut self, pc: Pc) -> Pc {
+        if self.heap.ticks <= 0 { self.poll(pc) } else { pc }
     }
 
     /// Polls before a frame that was just pushed starts. If the frame is one too many, its caller fails.

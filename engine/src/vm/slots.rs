@@ -3,25 +3,25 @@
 //! Every change that a cache could care about goes through here.
 
 use super::{Module, Outcome, Problem, Raised, Standard, Vm, describe};
-use crate::heap::{ClosureParts, Gc, Name, Object, Slot, State, Value};
+use crate::heap::{ClosureParts, Gc, Name, Object, OutOfMemory, Slot, State, Value};
 
 impl Vm {
     /// `receiver.name`
     pub fn get_member(&mut self, receiver: Value, name: Name) -> Outcome {
         match self.lookup(receiver, name) {
-            Some((stored, home)) => Ok(self.extract(stored, receiver, home)),
+            Some((stored, home)) => Ok(self.extract(stored, receiver, home)?),
             None => Err(self.raise(Standard::SlotNotFound, Problem::NoSlot { name, receiver })),
         }
     }
 
     /// Binds `stored` to `receiver` if it is a Closure.
-    pub fn extract(&mut self, stored: Value, receiver: Value, home: Gc<Object>) -> Value {
-        let Some(closure) = stored.as_closure() else { return stored };
+    pub fn extract(&mut self, stored: Value, receiver: Value, home: Gc<Object>) -> Result<Value, OutOfMemory> {
+        let Some(closure) = stored.as_closure() else { return Ok(stored) };
         let bound = self.heap.bound(self.realm.shape(Standard::Object), closure, receiver, home);
         if let Some((from, to)) = stored.as_object().zip(bound.as_object()).filter(|(from, _)| !from.is_pristine()) {
-            from.entries().into_iter().for_each(|(name, value)| self.heap.add_slot(to, name, value));
+            self.add_slots(to, from.entries())?;
         }
-        bound
+        Ok(bound)
     }
 
     /// A Closure that runs as `closure` does when it is activated directly: it has no `call` slot to get in the way.
@@ -56,6 +56,13 @@ impl Vm {
             self.invalidate(name);
             self.tell_module(object);
         }
+    }
+
+    /// As [`Vm::add_slot`], for as many slots as a script likes.
+    pub fn add_slots(&mut self, object: Gc<Object>, slots: Vec<(Name, Value)>) -> Result<(), OutOfMemory> {
+        self.heap.check_room(size_of_val(&*slots))?;
+        slots.into_iter().for_each(|(name, value)| self.add_slot(object, name, value));
+        Ok(())
     }
 
     /// As [`Vm::add_slot`], for a name that the engine supplies.

@@ -171,7 +171,10 @@ impl Vm {
                         }
                         self.stack.set(slot + 1, value);
                         self.set_base(frame.base);
-                        return frame.code.pc(region.landing as usize);
+                        let landing = frame.code.pc(region.landing as usize);
+                        // A poll can pass a limit, which must not skip a cleanup of the engine's own.
+                        let is_users = frame.code.module.unit.author == Author::User;
+                        return if is_users { self.poll_if_asked(landing) } else { landing };
                     }
                 }
             }

@@ -279,7 +279,7 @@ pub(super) fn send_super<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 #[inline(always)]
 pub(super) fn finish<S: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let link = regs.link();
-    if link.has_flags() {
+    if link.has_flags() || vm.heap.ticks <= 0 {
         return finish_flagged(pc, regs, vm, S::get(pc, regs));
     }
     vm.calls_left += 1;
@@ -290,18 +290,24 @@ pub(super) fn finish<S: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 fn finish_flagged(pc: Pc, regs: Regs, vm: &mut Vm, result: Value) -> Pc {
     let link = regs.link();
     let result = if link.keeps_this() { regs.get(Operand::THIS) } else { result };
-    vm.calls_left += 1;
-    if link.guards_unmarked() {
-        return finish_into_unmarked(pc, regs, vm, result);
+    if link.guards_unmarked() || vm.heap.ticks <= 0 {
+        return finish_for_collector(pc, regs, vm, result);
     }
+    vm.calls_left += 1;
     go(link.next(), regs.deliver(link, result), vm)
 }
 
+/// `result` is also in the frame or its code, so a poll keeps it.
 #[cold]
 #[inline(never)]
-fn finish_into_unmarked(_: Pc, regs: Regs, vm: &mut Vm, result: Value) -> Pc {
+fn finish_for_collector(pc: Pc, regs: Regs, vm: &mut Vm, result: Value) -> Pc {
     let link = regs.link();
     vm.regs = regs;
+    let next = vm.poll_if_asked(pc);
+    if next != pc {
+        return next;
+    }
+    vm.calls_left += 1;
     vm.mark_before_use(vm.base() - BASE_OFFSET - link.window());
     vm.regs = regs.deliver(link, result);
     link.next()

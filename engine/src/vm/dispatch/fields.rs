@@ -82,7 +82,8 @@ pub(super) fn get_any_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 
 #[inline(never)]
 fn extract(pc: Pc, regs: Regs, vm: &mut Vm, stored: Value, home: Gc<Object>) -> Pc {
-    regs.set(pc.a(), vm.extract(stored, regs.get(pc.d()), home));
+    let Ok(bound) = vm.extract(stored, regs.get(pc.d()), home) else { return miss(pc, regs, vm) };
+    regs.set(pc.a(), bound);
     to_loop(pc.next(), regs, vm)
 }
 

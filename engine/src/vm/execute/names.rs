@@ -48,7 +48,7 @@ impl Execution<'_> {
         let Some((stored, home)) = self.cached_entry(receiver, name).read(receiver) else {
             return Err(self.unknown(name, this, false));
         };
-        let value = self.vm.extract(stored, receiver, home);
+        let value = self.vm.extract(stored, receiver, home)?;
         self.set(dst, value);
         Ok(())
     }

@@ -105,6 +105,7 @@ impl Execution<'_> {
                 .vm
                 .fail_with_help(format!("composition brings in `{name}`, which the object already has"), help));
         }
+        self.vm.heap.check_room(size_of_val(&*slots))?;
         slots.into_iter().try_for_each(|(name, value)| self.vm.create_slot(target, name, value))
     }
 
