@@ -1,12 +1,41 @@
-//! Decides whether instruction handlers may jump straight to one another.
-//!
-//! Stable Rust does not promise tail calls, so `cfg(threaded)` is set only
-//! where LLVM is known to make them: optimised, uninstrumented builds for
-//! x86-64 and AArch64. Everywhere else each handler returns to a loop.
+//! Chooses how instructions are dispatched, and lists the engine's own scripts.
 
-use std::env;
+use std::path::Path;
+use std::{env, fs, io};
 
-fn main() {
+fn main() -> io::Result<()> {
+    choose_dispatch();
+    list_scripts()
+}
+
+/// Writes an array of the path and text of every `.protos` file in `src`, which is what a core root must supply.
+fn list_scripts() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=src");
+    let (mut folders, mut rows) = (vec![String::new()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(Path::new("src").join(&folder))? {
+            let entry = entry?;
+            let path = format!("{folder}{}", entry.file_name().display());
+            if entry.path().is_dir() {
+                folders.push(path + "/");
+            } else if path.ends_with(".protos") {
+                rows.push(format!(
+                    r#"({path:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/", {path:?})))"#
+                ));
+            }
+        }
+    }
+    rows.sort();
+    let output = env::var_os("OUT_DIR").expect("cargo sets it");
+    fs::write(Path::new(&output).join("scripts.rs"), format!("[{}]", rows.join(",\n")))
+}
+
+/// Decides whether instruction handlers may jump straight to one another.
+///
+/// Stable Rust does not promise tail calls, so `cfg(threaded)` is set only
+/// where LLVM is known to make them: optimised, uninstrumented builds for
+/// x86-64 and AArch64. Everywhere else each handler returns to a loop.
+fn choose_dispatch() {
     let var = |name: &str| env::var(name).unwrap_or_default();
     let optimised =
         matches!(var("OPT_LEVEL").as_str(), "2" | "3") && env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none();

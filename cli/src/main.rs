@@ -6,6 +6,7 @@ mod output;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::panic;
+use std::path::Path;
 use std::process::ExitCode;
 
 use protos::{Engine, ErrorKind};
@@ -49,11 +50,20 @@ fn command(mut output: Output) -> Status {
 }
 
 fn run(options: Options, output: Output) -> protos::Result<()> {
-    let mut engine = Engine::builder().output(output).jit(options.jit).args(options.args).build()?;
+    let mut engine = builder().output(output).jit(options.jit).args(options.args).build()?;
     engine.register_provider::<StdMath>()?;
     match options.entry {
         Entry::File(path) => engine.run_file(path).map(drop),
         Entry::Text(text) => engine.eval_named::<protos::Value>("<-e>", text).map(drop),
+    }
+}
+
+/// A builder that uses the core under `PROTOS_HOME`, if there is one.
+fn builder() -> protos::Builder {
+    let home = std::env::var_os("PROTOS_HOME").filter(|home| !home.is_empty());
+    match home.map(|home| Path::new(&home).join("protos/lib/core")).filter(|core| core.exists()) {
+        Some(core) => Engine::builder().core_root(core),
+        None => Engine::builder(),
     }
 }
 

@@ -56,6 +56,14 @@ fn assert_fails((status, _, complaint): Run, expected_status: i32, parts: &[&str
 }
 
 #[test]
+fn a_core_under_the_home_comes_first() {
+    let run = |home: Folder| finish(home.command(&["-e", "print(1)"]).env("PROTOS_HOME", home.0.path()));
+    assert_eq!(run(Folder::new()), printed("1\n"));
+    let (status, output, report) = run(Folder::new().with("protos/lib/core/other.protos", ""));
+    assert!(status == 1 && output.is_empty() && report.contains("as part of the core"), "{report}");
+}
+
+#[test]
 fn it_runs_text_with_the_math_module_and_shows_no_final_value() {
     let text = "print(import(\"math:scalar\").floor(2.5)); 7";
     assert_eq!(Folder::new().run(&["-e", text]), printed("2\n"));

@@ -8,7 +8,7 @@ use super::session::{self, Environment};
 use crate::heap::{Heap, Marker, Trace, Value};
 use crate::vm::{Outcome, Vm};
 
-const RESERVED_SCHEMES: [&str; 4] = ["std", "self", "dep", "tool-shared"];
+const RESERVED_SCHEMES: [&str; 5] = ["std", "self", "dep", "app", "tool-shared"];
 
 #[derive(Default)]
 struct Providers(Vec<Provider>);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::Engine;
@@ -9,6 +10,8 @@ use super::entries::Status;
 use super::output::Guarded;
 use crate::builtins::print::Output;
 use crate::builtins::process;
+use crate::diagnostics::{Error, ErrorKind};
+use crate::modules::{Catalogue, CoreError};
 use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
 use crate::{Result, builtins, library, modules};
 
@@ -37,6 +40,8 @@ pub enum OnError {
 pub struct Builder {
     limits: Limits,
     on_error: OnError,
+    app_modules: Vec<(String, String)>,
+    core_root: Option<PathBuf>,
     output: Option<Box<dyn Write + Send>>,
     args: Vec<OsString>,
     stress: Option<Stress>,
@@ -47,6 +52,8 @@ impl Default for Builder {
         Builder {
             limits: Limits { memory: 2 << 30, call_depth: 200_000 },
             on_error: OnError::default(),
+            app_modules: Vec::new(),
+            core_root: None,
             output: None,
             args: Vec::new(),
             stress: None,
@@ -78,6 +85,19 @@ impl Builder {
         Builder { on_error, ..self }
     }
 
+    /// Lets scripts import `text` as `specifier`, which is `app:` and then any name. It is parsed on the first import.
+    pub fn app_module(mut self, specifier: impl Into<String>, text: impl Into<String>) -> Builder {
+        self.app_modules.push((specifier.into(), text.into()));
+        self
+    }
+
+    /// Reads the parts of the library that are written in Protos from `folder`, instead of using the packaged ones.
+    ///
+    /// It must hold every `.protos` file of this crate's `src`, under the same path. They are trusted as the engine is.
+    pub fn core_root(self, folder: impl AsRef<Path>) -> Builder {
+        Builder { core_root: Some(folder.as_ref().into()), ..self }
+    }
+
     /// The most bytes that scripts may keep alive. The default is 2 GiB.
     pub fn max_memory(mut self, bytes: usize) -> Builder {
         self.limits.memory = bytes;
@@ -97,8 +117,22 @@ impl Builder {
     }
 
     /// Makes the engine.
-    pub fn build(self) -> Result<Engine> {
-        Ok(self.assemble())
+    ///
+    /// # Errors
+    /// If an `app:` module's name is malformed or repeated, or if the core root is incomplete or does not parse.
+    pub fn build(mut self) -> Result<Engine> {
+        let (app_modules, core_root) = (std::mem::take(&mut self.app_modules), self.core_root.take());
+        let mut engine = self.assemble();
+        if !app_modules.is_empty() {
+            *engine.vm.extension() = Catalogue::new(app_modules).map_err(|why| Error::new(ErrorKind::Usage, why))?;
+        }
+        if let Some(folder) = core_root {
+            *engine.vm.extension() = modules::read_core(&folder).map_err(|error| match error {
+                CoreError::Unusable(why) => Error::new(ErrorKind::Io, why),
+                CoreError::Syntax(errors) => Error::from_syntax(*errors),
+            })?;
+        }
+        Ok(engine)
     }
 
     pub(super) fn assemble(self) -> Engine {

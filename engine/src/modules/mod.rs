@@ -4,6 +4,8 @@
 //! The body runs in ordinary frames (see `import.protos`), and any abrupt exit
 //! takes the instance out of the cache again.
 
+mod catalogue;
+mod core_root;
 mod files;
 
 use std::path::Path;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub use self::catalogue::Catalogue;
+pub use self::core_root::{CoreError, read_core};
 use self::files::Root;
 pub use self::files::read_source;
 use crate::builtins::arguments;
@@ -99,6 +103,7 @@ fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let instance = match (location, specifier.split_once(':')) {
         (Some(location), _) => load_file(vm, specifier, location)?,
         (None, Some(("std", path))) => load_library(vm, specifier, path)?,
+        (None, Some(("app", _))) => load_app_module(vm, specifier)?,
         (None, Some((scheme, target))) => {
             let value = foreign::import(vm, scheme, target)?.map_err(|reason| refuse(vm, specifier, reason))?;
             Instance { value, body: None }
@@ -130,6 +135,14 @@ fn load_file(vm: &mut Vm, specifier: &str, location: String) -> Outcome<Instance
     let source = root.read(&location).map_err(|error| refuse(vm, specifier, error))?;
     let unit = Unit::new(source, Author::User).map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
     let module = vm.new_module(Arc::new(unit), false, Some(location.into()));
+    Ok(Instance::of(vm, module))
+}
+
+fn load_app_module(vm: &mut Vm, specifier: &str) -> Outcome<Instance> {
+    let unit = vm.existing_extension::<Catalogue>().and_then(|catalogue| catalogue.unit(specifier));
+    let unit = unit.ok_or_else(|| refuse(vm, specifier, "the host has given no `app_module` of that name"))?;
+    let unit = unit.map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
+    let module = vm.new_module(unit, false, None);
     Ok(Instance::of(vm, module))
 }
 

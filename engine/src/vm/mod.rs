@@ -38,7 +38,7 @@ pub use self::module::{Module, ModuleRef};
 pub use self::native::{Args, Native};
 pub use self::poll::Stress;
 pub use self::realm::{Realm, RealmBuilder, Standard};
-pub use self::script::{Script, ScriptFunction};
+pub use self::script::{Replacements, Script, ScriptFunction};
 use self::stack::Stack;
 pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
 use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};

@@ -5,9 +5,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use hashbrown::HashMap;
+
 use super::{Args, ModuleRef, Native, Outcome, Vm};
 use crate::compile::{Author, Unit};
-use crate::heap::{Closure, Gc};
+use crate::heap::{Closure, Gc, Trace};
 use crate::syntax::Source;
 use crate::syntax::ast::Expr;
 
@@ -34,6 +36,12 @@ impl Script {
     }
 }
 
+/// What a machine runs in place of each [`Script`], by the packaged text. Clones share the compiled code.
+#[derive(Clone, Default)]
+pub struct Replacements(pub Arc<HashMap<&'static str, Arc<Unit>>>);
+
+impl Trace for Replacements {}
+
 /// A function of a [`Script`] whose top level is only `name: (...) => ...` items. Keep it in a `static`.
 pub struct ScriptFunction(pub &'static Script, pub &'static str);
 
@@ -53,7 +61,8 @@ impl Vm {
 
     /// A module of `script` with its intrinsics in scope. Its body has not run.
     pub fn script_module(&mut self, script: &'static Script, is_private: bool) -> ModuleRef {
-        let module = self.new_module(script.unit(), is_private, None);
+        let replacement = self.existing_extension::<Replacements>().and_then(|units| units.0.get(script.text).cloned());
+        let module = self.new_module(replacement.unwrap_or_else(|| script.unit()), is_private, None);
         script.intrinsics.iter().for_each(|natives| self.install(module.context, natives));
         module
     }

@@ -5,6 +5,8 @@ mod conversions;
 mod entries;
 mod first_program;
 mod handles;
+mod lifecycle;
+mod modules;
 mod options;
 #[path = "../support/mod.rs"]
 mod support;

@@ -42,7 +42,7 @@ fn bad_and_reserved_schemes_are_refused() {
         })*};
     }
     refused!("does not match": ":x", "Game:x", "9lives:x", "my_game:x", "é:x");
-    refused!("is reserved": "std:x", "self:x", "dep:x", "tool-shared:x");
+    refused!("is reserved": "std:x", "self:x", "dep:x", "app:x", "tool-shared:x");
 }
 
 #[test]
