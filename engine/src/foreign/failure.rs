@@ -54,12 +54,15 @@ impl Operation {
     #[cold]
     #[inline(never)]
     fn panicked(self, vm: &mut Vm, name: &str, panic: Box<dyn Any + Send>) -> Raised {
-        self.fail(vm, None, format!("`{name}` panicked: {}", panic_text(&*panic)))
+        self.fail(vm, None, format!("`{name}` panicked: {}", panic_text(panic)))
     }
 }
 
 /// What a panic was given to say.
-pub fn panic_text(panic: &(dyn Any + Send)) -> &str {
+pub fn panic_text(panic: Box<dyn Any + Send>) -> String {
     let owned = panic.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+    let text = owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message").into();
+    // The payload's `Drop` is the host's code too.
+    panic::catch_unwind(AssertUnwindSafe(|| drop(panic))).unwrap_or_else(std::mem::forget);
+    text
 }

@@ -24,5 +24,5 @@ impl<W: Write> Write for Guarded<W> {
 
 fn guard<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     panic::catch_unwind(AssertUnwindSafe(write))
-        .unwrap_or_else(|panic| Err(io::Error::other(format!("the writer panicked: {}", panic_text(&*panic)))))
+        .unwrap_or_else(|panic| Err(io::Error::other(format!("the writer panicked: {}", panic_text(panic)))))
 }

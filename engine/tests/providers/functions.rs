@@ -51,6 +51,18 @@ impl Demo {
         panic!("fuse of {fuse_length}");
     }
 
+    fn explode_twice() {
+        struct Payload;
+
+        impl Drop for Payload {
+            fn drop(&mut self) {
+                std::panic::panic_any(Payload);
+            }
+        }
+
+        std::panic::panic_any(Payload);
+    }
+
     fn foreign_handle() -> Result<Value> {
         Engine::new().eval("[1]")
     }
@@ -120,6 +132,7 @@ fn what_fails_after_entry_is_a_foreign_error() {
             ("n.twice()", None, "`twice(n)` takes 1 argument, but was given 0"),
             ("n.twice(1, 2)", None, "was given 2"),
             ("n.explode(3)", None, "`explode` panicked: fuse of 3"),
+            ("n.explodeTwice()", None, "`explodeTwice` panicked: no message"),
         ] {
             let slots = "[e.language, e.operation, e.category, e.foreignCategory, e.message, e.cause]";
             let caught = script(&format!("ForeignError.handle(() => {call}, (e) => {slots})"));
