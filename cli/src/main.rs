@@ -54,7 +54,7 @@ fn run(options: Options, output: Output) -> protos::Result<()> {
     engine.register_provider::<StdMath>()?;
     match options.entry {
         Entry::File(path) => engine.run_file(path).map(drop),
-        Entry::Text(text) => engine.eval_named::<protos::Value>("<-e>", text).map(drop),
+        Entry::Text(text) => engine.run_source("<-e>", text).map(drop),
     }
 }
 

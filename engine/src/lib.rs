@@ -36,6 +36,7 @@ mod library;
 mod modules;
 mod number;
 pub mod syntax;
+mod tasks;
 #[allow(dead_code, unused_imports)]
 mod transfer;
 mod vm;
@@ -46,7 +47,7 @@ pub use convert::{
 };
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
 pub use foreign::Environment;
-pub use host::{Arguments, Bindings, Builder, Engine, IntoArgs, OnError};
+pub use host::{Arguments, Bindings, Builder, Engine, IntoArgs, OnError, Task};
 pub use num_bigint::BigInt;
 pub use protos_macros::protos_module;
 #[doc(hidden)]

@@ -14,6 +14,11 @@ pub struct Output(pub Option<Box<dyn Write + Send>>);
 
 impl Trace for Output {}
 
+/// Called before the engine sleeps, so that a buffered writer shows what has been printed. Its error will recur.
+pub fn flush(vm: &mut Vm) {
+    vm.extension::<Output>().0.iter_mut().for_each(|writer| _ = writer.flush());
+}
+
 fn print(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let mut line = String::new();
     display::write(vm, &mut line, args.get(0), Notes::Shown)?;

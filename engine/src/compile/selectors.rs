@@ -15,6 +15,7 @@ pub const OBJECT_SELECTORS: &[&str] = &[
     "construct",
     "ensure",
     "freeze",
+    "future",
     "hasSlot",
     "hash",
     "ifFalse",

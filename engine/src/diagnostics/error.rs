@@ -43,6 +43,8 @@ pub enum ErrorKind {
     Usage,
     /// An earlier error ended the engine's Process.
     Stopped,
+    /// A task was cancelled.
+    Cancelled,
 }
 
 impl ErrorKind {
@@ -52,7 +54,9 @@ impl ErrorKind {
             ErrorKind::Syntax => "Syntax error",
             ErrorKind::Runtime | ErrorKind::Limit => "Runtime error",
             ErrorKind::Conversion => "Conversion error",
-            ErrorKind::OutputClosed | ErrorKind::Io | ErrorKind::Usage | ErrorKind::Stopped => "Error",
+            ErrorKind::OutputClosed | ErrorKind::Io | ErrorKind::Usage | ErrorKind::Stopped | ErrorKind::Cancelled => {
+                "Error"
+            }
         }
     }
 }

@@ -17,3 +17,8 @@ pub mod wording;
 
 pub use self::error::{Error, ErrorKind};
 pub use self::place::{Position, StackFrame};
+
+/// One line that names a limit which was passed.
+pub fn limit_message(limit: crate::vm::Limit) -> String {
+    wording::limit(limit).0
+}

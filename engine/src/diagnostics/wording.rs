@@ -61,6 +61,7 @@ pub fn limit(limit: Limit) -> (String, Option<&'static str>) {
             format!("memory has run past the limit of {} (`max_memory`)", size(bytes)),
             Some("look for data that only grows, or a recursion that never ends; or the host can raise the limit"),
         ),
+        Limit::Interrupted => ("the Process is ending".into(), None),
         Limit::OutputClosed => ("the output has been closed".into(), None),
     }
 }

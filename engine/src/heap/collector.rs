@@ -40,6 +40,10 @@ impl Marker {
         Marker { colour, grey: Vec::new(), unfinished: Vec::new() }
     }
 
+    pub fn colour(&self) -> u8 {
+        self.colour
+    }
+
     #[inline(always)]
     pub fn is_marked<T>(&self, cell: Gc<T>) -> bool {
         cell.raw().colour.get() & self.colour != 0
@@ -156,6 +160,20 @@ impl Heap {
     pub fn marker(&mut self) -> &mut Marker {
         assert!(self.is_marking());
         &mut self.marker
+    }
+
+    /// The barrier for anything that can be traced.
+    #[inline(always)]
+    pub fn shade_with(&mut self, trace: impl FnOnce(&mut Marker)) {
+        if self.is_marking() {
+            trace(&mut self.marker);
+        }
+    }
+
+    /// What is marked now. It differs from one cycle to the next.
+    #[inline(always)]
+    pub fn colour(&self) -> u8 {
+        self.marker.colour
     }
 
     /// Whether `old` must be shaded before a cell lets go of it.

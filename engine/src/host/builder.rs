@@ -13,12 +13,13 @@ use crate::builtins::process;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::modules::{Catalogue, CoreError};
 use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
-use crate::{Result, builtins, library, modules};
+use crate::{Result, builtins, library, modules, tasks};
 
 /// The frozen prelude, built by the first engine of the process.
 static REALM: LazyLock<Realm> = LazyLock::new(|| {
     let mut realm = RealmBuilder::new();
     builtins::install(&mut realm);
+    tasks::install(&mut realm);
     library::install(&mut realm);
     crate::io::install(&mut realm);
     modules::install(&mut realm);
@@ -44,6 +45,7 @@ pub struct Builder {
     core_root: Option<PathBuf>,
     output: Option<Box<dyn Write + Send>>,
     args: Vec<OsString>,
+    reporter: tasks::Reporter,
     stress: Option<Stress>,
 }
 
@@ -56,6 +58,7 @@ impl Default for Builder {
             core_root: None,
             output: None,
             args: Vec::new(),
+            reporter: tasks::Reporter::default(),
             stress: None,
         }
     }
@@ -98,6 +101,12 @@ impl Builder {
         Builder { core_root: Some(folder.as_ref().into()), ..self }
     }
 
+    /// Who is told of a dead Actor, and of a failed task whose outcome nobody has asked for a frame later or when the
+    /// engine is dropped. It may be called on any thread that runs scripts. The default writes to standard error.
+    pub fn on_task_error(self, callback: impl FnMut(crate::Error) + Send + 'static) -> Builder {
+        Builder { reporter: tasks::Reporter(Some(Box::new(callback))), ..self }
+    }
+
     /// The most bytes that scripts may keep alive. The default is 2 GiB.
     pub fn max_memory(mut self, bytes: usize) -> Builder {
         self.limits.memory = bytes;
@@ -138,6 +147,9 @@ impl Builder {
     pub(super) fn assemble(self) -> Engine {
         let mut vm = Box::new(Vm::new(&REALM, self.limits));
         vm.stress = self.stress;
+        if self.reporter.0.is_some() {
+            *vm.extension() = self.reporter;
+        }
         if self.output.is_some() {
             *vm.extension() = Output(self.output);
         }

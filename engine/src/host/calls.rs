@@ -61,7 +61,7 @@ impl Engine {
 
     /// Answers how many arguments there are.
     #[inline(always)]
-    fn pass(&mut self, args: impl IntoArgs) -> Result<usize> {
+    pub(super) fn pass(&mut self, args: impl IntoArgs) -> Result<usize> {
         let mut arguments = Arguments { vm: &mut self.vm, count: 0 };
         args.push_to(&mut arguments)?;
         Ok(arguments.count)

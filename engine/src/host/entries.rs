@@ -10,7 +10,7 @@ use crate::convert::{FromScript, Value};
 use crate::diagnostics::{Error, ErrorKind};
 use crate::syntax::Source;
 use crate::vm::{Escape, ModuleRef, Note, Outcome, Problem, Raised, Vm};
-use crate::{Result, heap, modules};
+use crate::{Result, heap, modules, tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Status {
@@ -19,6 +19,8 @@ pub(super) enum Status {
     Running,
     Stopped,
 }
+
+type RunBody = fn(&mut Engine, heap::Value) -> Result<heap::Value>;
 
 impl Engine {
     /// Runs `text` in a fresh context, and answers its last value.
@@ -35,17 +37,34 @@ impl Engine {
 
     /// As [`Engine::eval_as`], for text that diagnostics call `name`.
     pub fn eval_named<'a, T: FromScript<'a>>(&'a mut self, name: &str, text: impl AsRef<str>) -> Result<T> {
-        let value = self.run_text(name, text.as_ref())?;
+        let value = self.run_text(name, text.as_ref(), Engine::evaluate)?;
         self.receive(value, "the result")
     }
 
-    fn run_text(&mut self, name: &str, text: &str) -> Result<heap::Value> {
-        self.prepare_entry()?;
-        let module = self.vm.new_module(parse(Source::new(name, text))?, false, None);
-        self.run_module(module)
+    /// Runs `text` as a whole program, as [`Engine::run_file`] does. Diagnostics call it `name`.
+    pub fn run_source(&mut self, name: &str, text: impl AsRef<str>) -> Result<Value> {
+        let value = self.run_text(name, text.as_ref(), Engine::run_program)?;
+        Ok(Value::new(&mut self.vm, value))
     }
 
-    /// Runs a file in a fresh context, and answers its last value.
+    fn evaluate(&mut self, body: heap::Value) -> Result<heap::Value> {
+        self.enter(|vm| vm.call(body, 0))
+    }
+
+    fn run_program(&mut self, body: heap::Value) -> Result<heap::Value> {
+        self.drive(|vm| tasks::run_program(vm, body))
+    }
+
+    fn run_text(&mut self, name: &str, text: &str, run: RunBody) -> Result<heap::Value> {
+        self.prepare_entry()?;
+        let module = self.vm.new_module(parse(Source::new(name, text))?, false, None);
+        self.run_module(module, run)
+    }
+
+    /// Runs a file as a whole program, and answers its last value.
+    ///
+    /// The top level is a task. This returns once it and the tasks that it owns have ended, and meanwhile real time
+    /// drives `std:time` at 60 frames a second.
     ///
     /// Its directory is the root of its relative imports, which cannot leave that directory. Each call reads and
     /// runs the file again; the files that it imports run once.
@@ -55,11 +74,12 @@ impl Engine {
         let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()));
         let unit = parse(modules::read_source(path, path).map_err(unreadable)?)?;
         let module = modules::entry_module(&mut self.vm, path, unit);
-        let value = self.run_module(module).inspect_err(|_| modules::forget_entry(&mut self.vm, path))?;
+        let value =
+            self.run_module(module, Engine::run_program).inspect_err(|_| modules::forget_entry(&mut self.vm, path))?;
         Ok(Value::new(&mut self.vm, value))
     }
 
-    fn run_module(&mut self, module: ModuleRef) -> Result<heap::Value> {
+    fn run_module(&mut self, module: ModuleRef, run: RunBody) -> Result<heap::Value> {
         if !std::mem::replace(&mut self.has_started, true) {
             let process = process::new(&mut self.vm);
             self.vm.define(module.context, "process", process);
@@ -67,7 +87,7 @@ impl Engine {
         let context = self.vm.heap.root(module.context.value());
         let body = self.vm.module_body(module);
         self.vm.clear_stack();
-        let value = self.enter(|vm| vm.call(body, 0))?;
+        let value = run(self, body)?;
         self.bindings = Some(context);
         Ok(value)
     }
@@ -100,13 +120,25 @@ impl Engine {
         self.status = Status::Running;
         let outcome = run(&mut self.vm);
         self.status = Status::Idle;
-        outcome.map_err(|raised| self.escaped(raised))
+        outcome.or_else(|raised| self.wait_or_fail(raised))
     }
 
     #[cold]
     #[inline(never)]
-    fn escaped(&mut self, raised: Raised) -> Error {
-        let escape = self.vm.take_escape(raised);
+    fn wait_or_fail(&mut self, raised: Raised) -> Result<heap::Value> {
+        self.drive(|vm| tasks::finish_entry(vm, raised))
+    }
+
+    /// Runs the scheduler, after [`Engine::prepare_entry`].
+    pub(super) fn drive<T>(&mut self, run: impl FnOnce(&mut Vm) -> Result<T, Escape>) -> Result<T> {
+        self.status = Status::Running;
+        let outcome = run(&mut self.vm);
+        self.status = Status::Idle;
+        outcome.map_err(|escape| self.escaped(escape))
+    }
+
+    #[cold]
+    fn escaped(&mut self, escape: Escape) -> Error {
         if self.on_error == OnError::Stop && !found_no_method(&escape) {
             self.status = Status::Stopped;
             self.bindings = None;

@@ -10,6 +10,7 @@ mod calls;
 mod entries;
 mod objects;
 mod output;
+mod tasks;
 
 use std::fmt;
 use std::time::Duration;
@@ -18,6 +19,7 @@ pub use self::bindings::Bindings;
 pub use self::builder::{Builder, OnError};
 pub use self::calls::{Arguments, IntoArgs};
 use self::entries::Status;
+pub use self::tasks::Task;
 use crate::Result;
 use crate::convert::{self, FromScript, Incoming, IntoScript, Value};
 use crate::diagnostics::{Error, ErrorKind};
@@ -110,6 +112,14 @@ impl Engine {
     fn receive<'a, T: FromScript<'a>>(&'a mut self, value: heap::Value, subject: impl fmt::Display) -> Result<T> {
         // SAFETY: the engine is borrowed for all of `'a`, so nothing can make it collect.
         T::from_script(unsafe { Incoming::new(&mut self.vm, value) }).map_err(|error| error.report(subject))
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if self.status != Status::Running {
+            crate::tasks::report_unobserved(&mut self.vm);
+        }
     }
 }
 

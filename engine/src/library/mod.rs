@@ -8,8 +8,10 @@ mod bounds;
 mod collections;
 mod network;
 mod runtime;
+mod tasks;
 mod test;
 mod text;
+mod time;
 
 use crate::heap::{Gc, Object};
 use crate::vm::{Native, RealmBuilder, Script, Standard, Vm};
@@ -45,12 +47,16 @@ pub static LIBRARIES: &[(&str, &Library)] = &[
     ("network/ip_addresses", &network::ADDRESSES_LIBRARY),
     ("network/ip_endpoints", &network::ENDPOINTS_LIBRARY),
     ("runtime", &runtime::LIBRARY),
+    ("tasks", &tasks::LIBRARY),
     ("test/assertions", &test::ASSERTIONS_LIBRARY),
     ("test/test", &test::TEST_LIBRARY),
     ("text/string", &text::LIBRARY),
+    ("time", &time::LIBRARY),
 ];
 
 /// Gives the library's shared prototypes their methods.
 pub fn install(realm: &mut RealmBuilder) {
     realm.methods(Standard::List, collections::list::METHODS);
+    realm.methods(Standard::Promise, tasks::PROMISE_METHODS);
+    realm.methods(Standard::Scope, tasks::SCOPE_METHODS);
 }

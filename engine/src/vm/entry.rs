@@ -11,9 +11,9 @@ use super::{Escape, Outcome, Raised, Vm};
 use crate::compile::bytecode::{Reg, WINDOW_HEAD};
 use crate::heap::{Name, Value};
 
-const RESULT: Reg = 0;
+pub(super) const RESULT: Reg = 0;
 const WINDOW: Reg = 1;
-const FIRST_ARGUMENT: usize = (WINDOW + WINDOW_HEAD) as usize;
+pub(super) const FIRST_ARGUMENT: usize = (WINDOW + WINDOW_HEAD) as usize;
 
 impl Vm {
     /// Sets one argument of the next [`Vm::call`] or [`Vm::send`]. There must be no safepoint in between.
@@ -22,6 +22,11 @@ impl Vm {
         self.reserve_stack(FIRST_ARGUMENT + index + 1)?;
         self.stack.set(FIRST_ARGUMENT + index, value);
         Ok(())
+    }
+
+    /// The first `count` arguments that were set.
+    pub fn arguments(&self, count: usize) -> Vec<Value> {
+        self.stack.slots(FIRST_ARGUMENT, count).iter().map(|slot| slot.get()).collect()
     }
 
     /// Runs `callee(...)` to its end, with the first `count` arguments that were set.

@@ -38,6 +38,8 @@ pub enum Limit {
     CallDepth(usize),
     /// Whoever was reading the output has gone.
     OutputClosed,
+    /// The Process is being closed.
+    Interrupted,
 }
 
 #[derive(Default)]
@@ -46,6 +48,8 @@ pub(super) enum Pending {
     OutOfMemory,
     Limit(Limit),
     Error(Value),
+    Suspend,
+    Cancel,
     /// Not a failure: a native wants this Closure to take over its frame and its `count` arguments.
     Forward {
         closure: Gc<Closure>,
@@ -197,6 +201,21 @@ impl Vm {
     pub fn exceed(&mut self, limit: Limit) -> Raised {
         self.pending = Pending::Limit(limit);
         Raised(())
+    }
+
+    pub(super) fn hold(&mut self, pending: Pending) -> Raised {
+        self.pending = pending;
+        Raised(())
+    }
+
+    /// Takes back what was raised, before anything has unwound: the error, or the limit.
+    pub fn take_cause(&mut self, _: Raised) -> Result<Value, Limit> {
+        match std::mem::take(&mut self.pending) {
+            Pending::Error(error) => Ok(error),
+            Pending::Limit(limit) => Err(limit),
+            Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
+            Pending::Forward { .. } | Pending::Suspend | Pending::Cancel => unreachable!("these are taken up at once"),
+        }
     }
 
     pub(super) fn hand_over(&mut self, closure: Gc<Closure>, count: usize) -> Raised {

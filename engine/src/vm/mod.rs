@@ -13,6 +13,7 @@ mod dispatch;
 mod entry;
 mod execute;
 mod fault;
+mod fiber;
 mod function;
 mod invoke;
 mod lookup;
@@ -25,14 +26,16 @@ mod slots;
 mod stack;
 mod unwind;
 
-use std::any::Any;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 
 use self::dispatch::Regs;
 use self::fault::Pending;
 pub use self::fault::{Limit, Note, Outcome, Problem, Purpose, Raised, describe};
+pub use self::fiber::{Exit, Fiber, Resume};
 use self::lookup::Lookups;
 pub use self::module::{Module, ModuleRef};
 pub use self::native::{Args, Native};
@@ -41,13 +44,19 @@ pub use self::realm::{Realm, RealmBuilder, Standard};
 pub use self::script::{Replacements, Script, ScriptFunction};
 use self::stack::Stack;
 pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
-use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
+use crate::heap::{Closure, Gc, Heap, Object, Slot, Trace, Value};
 
 /// What bounds a [`Vm`].
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub memory: usize,
     pub call_depth: usize,
+}
+
+impl Limits {
+    fn calls(self) -> isize {
+        self.call_depth.try_into().unwrap_or(isize::MAX)
+    }
 }
 
 /// State that a higher layer keeps in the machine, where its natives can reach it. It is a root.
@@ -72,6 +81,12 @@ pub struct Vm {
     next_home: u64,
     pub heap: Heap,
     stack: Stack,
+    /// The host's stack, while a fiber's takes its place. It holds nothing that is needed.
+    idle_stack: Box<[Slot]>,
+    /// The window of the native that has just suspended.
+    suspended_window: Option<usize>,
+    /// Once it is set, every script ends at its next poll.
+    pub interrupt: Option<Arc<AtomicBool>>,
     /// Why the last [`Raised`] was made.
     pending: Pending,
     /// What is on its way out of the current entry.
@@ -82,7 +97,7 @@ pub struct Vm {
     /// The Closures of the engine's own scripts, by the address of their description.
     script_functions: HashMap<usize, Gc<Closure>>,
     scripts: HashMap<usize, ModuleRef>,
-    extensions: Vec<Box<dyn Extension>>,
+    extensions: Vec<(TypeId, Box<dyn Extension>)>,
     limits: Limits,
     pub stress: Option<Stress>,
 }
@@ -99,13 +114,16 @@ impl Vm {
         Vm {
             regs: stack.regs(0),
             stack_end: stack.end(),
-            calls_left: limits.call_depth.try_into().unwrap_or(isize::MAX),
+            calls_left: limits.calls(),
             method_home: None,
             realm,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             next_home: 0,
             heap,
             stack,
+            idle_stack: Box::default(),
+            suspended_window: None,
+            interrupt: None,
             pending: Pending::default(),
             escape: None,
             has_escaped: false,
@@ -119,18 +137,19 @@ impl Vm {
     }
 
     /// The machine's one `T`, made on first use. It must be `Send`, apart from pointers into this heap.
+    #[inline]
     pub fn extension<T: Trace + Default>(&mut self) -> &mut T {
-        let position = self.extensions.iter().position(|extension| (&**extension as &dyn Any).is::<T>());
-        let position = position.unwrap_or_else(|| {
-            self.extensions.push(Box::new(T::default()));
+        let position = self.extensions.iter().position(|(id, _)| *id == TypeId::of::<T>()).unwrap_or_else(|| {
+            self.extensions.push((TypeId::of::<T>(), Box::new(T::default())));
             self.extensions.len() - 1
         });
-        (&mut *self.extensions[position] as &mut dyn Any).downcast_mut().expect("it was found by its type")
+        // SAFETY: it is stored beside the id of its type.
+        unsafe { &mut *std::ptr::from_mut(&mut *self.extensions[position].1).cast::<T>() }
     }
 
     /// The machine's one `T`, if anything has made it.
     pub fn existing_extension<T: Trace>(&self) -> Option<&T> {
-        self.extensions.iter().find_map(|extension| (&**extension as &dyn Any).downcast_ref())
+        self.extensions.iter().find_map(|(_, extension)| (&**extension as &dyn Any).downcast_ref())
     }
 
     /// A fresh, open child of `Object`.

@@ -4,6 +4,8 @@
 //! Allocation takes the rest of the ticks away when the collector has work.
 //! Returns and unwinding spend none, but they do poll once none is left.
 
+use std::any::TypeId;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
@@ -12,7 +14,7 @@ use super::dispatch::Pc;
 use super::lookup::Lookups;
 use super::stack::Stack;
 use super::{Escape, Extension, Limit, ModuleRef, Outcome, Vm};
-use crate::heap::{Gc, Heap, Marker, Object, Roots};
+use crate::heap::{Gc, Heap, Marker, Object, Roots, Slot, Value};
 
 const TICKS_PER_POLL: i32 = 1024;
 /// While the collector is behind, its steps come this close together.
@@ -34,7 +36,8 @@ struct MachineRoots<'a> {
     top: usize,
     lookups: &'a mut Lookups,
     scripts: &'a HashMap<usize, ModuleRef>,
-    extensions: &'a [Box<dyn Extension>],
+    extensions: &'a [(TypeId, Box<dyn Extension>)],
+    idle_stack: &'a [Slot],
     escape: Option<&'a Escape>,
     method_home: Option<Gc<Object>>,
 }
@@ -43,12 +46,10 @@ impl Roots for MachineRoots<'_> {
     fn mark(&mut self, marker: &mut Marker) {
         self.stack.start_marking(self.base, self.top, marker);
         self.scripts.values().for_each(|&module| marker.cell(module));
-        self.extensions.iter().for_each(|extension| extension.trace(marker));
+        self.extensions.iter().for_each(|(_, extension)| extension.trace(marker));
         marker.optional(self.method_home);
-        if let Some(escape) = self.escape {
-            escape.cause.into_iter().for_each(|error| marker.value(error));
-            marker.optional(escape.module);
-        }
+        self.escape.inspect(|escape| escape.trace(marker));
+        self.idle_stack.iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
     }
 
     fn mark_more(&mut self, marker: &mut Marker) -> bool {
@@ -91,12 +92,14 @@ impl Vm {
     #[cold]
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
         self.heap.ticks = TICKS_PER_POLL;
-        if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() {
+        let is_interrupted = self.interrupt.as_ref().is_some_and(|interrupt| interrupt.load(Ordering::Relaxed));
+        if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() && !is_interrupted {
             return pc;
         }
         let frame = self.frame(self.base(), pc).expect("only a script polls");
-        if self.is_aborting() {
+        if self.is_aborting() || is_interrupted {
             self.heap.ticks = 0;
+            self.exceed(Limit::Interrupted);
             return self.throw(Some(frame));
         }
         // The home that a send hands over is read by the very next instruction, and is stale anywhere else.
@@ -169,6 +172,7 @@ impl Vm {
             lookups: &mut self.lookups,
             scripts: &self.scripts,
             extensions: &self.extensions,
+            idle_stack: &self.idle_stack,
             escape: self.escape.as_ref(),
             method_home: self.method_home,
         };

@@ -46,6 +46,9 @@ standard_objects! {
     InvertedRange: Object,
     Bytes: Object,
     List: Object,
+    Future: Object,
+    Promise: Object,
+    Scope: Object,
     IpAddress: Object,
     IpEndpoint: Object,
     Error: Object,
@@ -53,6 +56,7 @@ standard_objects! {
     InvalidSuper: Error,
     InvalidReturn: Error,
     Cancelled: Error,
+    TimedOut: Error,
     FutureResolutionCycle: Error,
     RequestOutcomeUncertain: Error,
     NonTransferableValue: Error,
@@ -77,7 +81,16 @@ impl Standard {
     }
 
     fn is_in_prelude(self) -> bool {
-        !matches!(self, Standard::Bytes | Standard::List | Standard::IpAddress | Standard::IpEndpoint)
+        !matches!(
+            self,
+            Standard::Promise
+                | Standard::Scope
+                | Standard::TimedOut
+                | Standard::Bytes
+                | Standard::List
+                | Standard::IpAddress
+                | Standard::IpEndpoint
+        )
     }
 }
 

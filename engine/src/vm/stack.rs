@@ -26,22 +26,24 @@ const SLOTS_PER_SLICE: usize = if cfg!(debug_assertions) { 64 } else { 4096 };
 pub(super) const BASE_OFFSET: usize = WINDOW_HEAD as usize - 1;
 
 pub(super) struct Stack {
-    slots: Vec<Slot>,
+    slots: Box<[Slot]>,
     /// The part that the current cycle has yet to mark. No frame in it may run.
     unmarked: Range<usize>,
 }
 
 impl Stack {
     pub fn new(heap: &mut Heap) -> Stack {
-        let mut stack = Stack { slots: Vec::new(), unmarked: 0..0 };
+        let mut stack = Stack { slots: Box::default(), unmarked: 0..0 };
         stack.resize(heap, FIRST_SLOTS);
         stack
     }
 
     fn resize(&mut self, heap: &mut Heap, len: usize) {
         heap.repin(self.slots.len() * size_of::<Slot>(), len * size_of::<Slot>());
-        self.slots.resize_with(len, || Slot::new(Value::NULL));
-        self.slots.shrink_to_fit();
+        let mut slots = std::mem::take(&mut self.slots).into_vec();
+        slots.reserve_exact(len.saturating_sub(slots.len()));
+        slots.resize_with(len, || Slot::new(Value::NULL));
+        self.slots = slots.into();
     }
 
     #[inline(always)]
@@ -222,6 +224,23 @@ impl Vm {
         if base < self.stack.unmarked.end && !self.stack.unmarked.is_empty() {
             self.stack.mark_down_from(base, self.heap.marker());
         }
+    }
+
+    #[inline]
+    pub(super) fn finish_marking_stack(&mut self) {
+        while !self.stack.unmarked.is_empty() {
+            self.stack.mark_more(self.heap.marker());
+        }
+    }
+
+    /// Puts other slots in place, with no frame running, and answers the old ones. Those must be wholly marked.
+    #[inline]
+    pub(super) fn swap_stack(&mut self, slots: Box<[Slot]>) -> Box<[Slot]> {
+        debug_assert!(self.stack.unmarked.is_empty());
+        let old = std::mem::replace(&mut self.stack.slots, slots);
+        self.stack_end = self.stack.end();
+        self.set_base(0);
+        old
     }
 
     /// Makes sure of `len` slots. The stack may move.

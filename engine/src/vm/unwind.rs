@@ -10,11 +10,11 @@ use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::fault::Pending;
 use super::stack::Frame;
-use super::{Limit, ModuleRef, Note, Outcome, Problem, Standard, Vm};
+use super::{Limit, ModuleRef, Note, Outcome, Problem, Raised, Standard, Vm};
 use crate::compile::bytecode::{Region, RegionKind};
 use crate::compile::scopes::ScopeId;
 use crate::compile::{Author, Unit};
-use crate::heap::{Value, end_walk};
+use crate::heap::{Marker, Value, end_walk};
 use crate::syntax::Span;
 
 /// How many frames a trace keeps at each end.
@@ -22,11 +22,19 @@ const INNERMOST_FRAMES: usize = 10;
 const OUTERMOST_FRAMES: usize = 5;
 
 /// What ended an entry abruptly.
+#[derive(Clone)]
 pub struct Escape {
     pub cause: Result<Value, Limit>,
     pub trace: Trace,
     /// The module of the innermost frame.
     pub module: Option<ModuleRef>,
+}
+
+impl Escape {
+    pub fn trace(&self, marker: &mut Marker) {
+        self.cause.into_iter().for_each(|error| marker.value(error));
+        marker.optional(self.module);
+    }
 }
 
 /// The users' frames, innermost first, with the middle of a long stack left out.
@@ -103,12 +111,14 @@ impl Vm {
     /// Deals with whatever was raised at `frame`. Answers where to go on, which may be the exit.
     #[cold]
     pub(super) fn throw(&mut self, frame: Option<Frame>) -> Pc {
-        let cause = match std::mem::take(&mut self.pending) {
-            Pending::Error(error) => Ok(error),
-            Pending::Limit(limit) => Err(limit),
-            Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
-            Pending::Forward { .. } => unreachable!("a forward is taken up at once"),
-        };
+        if self.take_suspension() {
+            return Pc::abrupt_exit();
+        }
+        if let Pending::Cancel = self.pending {
+            self.pending = Pending::default();
+            return self.start_cancelling(frame);
+        }
+        let cause = self.take_cause(Raised::ESCAPED);
         if self.is_aborting() {
             return self.unwind(frame, Goal::Abort, Value::NULL);
         }
@@ -129,6 +139,16 @@ impl Vm {
         self.heap.shade(self.stack.get(slot));
         self.stack.set(slot, Value::ABSENT);
         self.unwind(frame, Goal::Region(slot), error)
+    }
+
+    /// Whether what was raised is a suspension, which needs no unwinding: the loop just ends.
+    #[inline]
+    pub(super) fn take_suspension(&mut self) -> bool {
+        let is_suspending = matches!(self.pending, Pending::Suspend);
+        if is_suspending {
+            self.pending = Pending::default();
+        }
+        is_suspending
     }
 
     /// Whether a limit has been passed, so that no more of the user's code may run.

@@ -131,6 +131,9 @@ fn run_native<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure
 
 #[inline(never)]
 fn native_raised(pc: Pc, raised: Raised, vm: &mut Vm, callee: Regs) -> Pc {
+    if vm.take_suspension() {
+        return Pc::abrupt_exit();
+    }
     let Ok((closure, count)) = vm.take_forward(raised) else { return vm.throw(vm.frame(vm.base(), pc)) };
     let activation = Activation { closure, function: function_of(closure), this: callee.nth(0).get(), home: None };
     if count >= activation.function.ready_count.get() {

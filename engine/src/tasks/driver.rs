@@ -1,0 +1,172 @@
+//! Running a domain: one round of it, and the three ways that a host drives the root.
+
+use std::sync::Arc;
+use std::task::{Wake, Waker};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use super::future::{Future, Settled, error_of};
+use super::ownership::Owner;
+use super::scheduler::Scheduler;
+use super::task::{self, Class, Options, Task};
+use super::{reports, spawn};
+use crate::heap::Value;
+use crate::vm::{Escape, Limit, Problem, Raised, Standard, Vm};
+
+/// Events get a look between this many turns, so that neither starves the other.
+const TURNS_PER_ROUND: usize = 256;
+/// Bounds a tick while other domains keep it supplied with events.
+const MOST_ROUNDS_FOR_EVENTS: usize = 1024;
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+/// Script time does not leap over a long computation, or a timer set after one would be due at once.
+const LONGEST_FRAME: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    /// There is more to do at once.
+    Busy,
+    /// The waker will be woken when there is.
+    Idle,
+}
+
+/// Polls Rust futures, runs what was posted, then gives some tasks a turn. An `Err` ends the Process.
+pub fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
+    let scheduler = Scheduler::of(vm);
+    if let Some(port) = scheduler.existing_port().filter(|port| port.take_signal()) {
+        scheduler.rust_futures.get().inspect(|futures| futures.poll());
+        for event in port.take_events() {
+            vm.safepoint();
+            event(vm);
+        }
+    }
+    for count in 0..TURNS_PER_ROUND {
+        // A collector step comes first, while the task is still in nobody's hands.
+        vm.safepoint();
+        let Some(task) = scheduler.next_ready(count % 2 == 0) else { break };
+        task::turn(&scheduler, vm, task);
+        if let Some(limit) = scheduler.fatal.take() {
+            return Err(limit);
+        }
+    }
+    if scheduler.has_ready() {
+        return Ok(Round::Busy);
+    }
+    reports::report_aged(&scheduler, vm);
+    Ok(if scheduler.existing_port().is_none_or(|port| port.go_idle(waker)) { Round::Idle } else { Round::Busy })
+}
+
+/// One frame: moves script time on, and runs the tasks that are ready or become so. It never blocks.
+pub fn tick(vm: &mut Vm, dt: f64) -> Result<(), Limit> {
+    let scheduler = Scheduler::of(vm);
+    scheduler.port(vm).process().clock.advance(dt);
+    let mut rounds_left = MOST_ROUNDS_FOR_EVENTS;
+    while round(vm, Waker::noop())? == Round::Busy && rounds_left > 0 {
+        rounds_left -= usize::from(!scheduler.has_ready());
+    }
+    Ok(())
+}
+
+struct Unpark(Thread);
+
+impl Wake for Unpark {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+fn thread_waker() -> Waker {
+    Waker::from(Arc::new(Unpark(thread::current())))
+}
+
+/// Takes over when a host's entry gave no value. If it is waiting, this waits with it; the users' tasks do not run.
+#[cold]
+pub fn finish_entry(vm: &mut Vm, raised: Raised) -> Result<Value, Escape> {
+    let Some(fiber) = vm.take_suspended_entry() else { return Err(vm.take_escape(raised)) };
+    let (scheduler, entry) = (Scheduler::of(vm), Future::pending(vm));
+    let options = Options { owner: Owner::Root, class: Class::Entry, adopts: false };
+    let task = Task::start(&scheduler, vm, entry, Some(fiber), options);
+    task::wait(&scheduler, vm, task, scheduler.entry_awaits.take().expect("only `value` suspends"));
+    entry.demand(vm);
+    let (_root, waker) = (vm.heap.root(entry.value()), thread_waker());
+
+    scheduler.is_exclusive.set(true);
+    let mut progress = Ok(Round::Busy);
+    while let Ok(last) = progress
+        && !entry.is_settled()
+    {
+        if last == Round::Idle && scheduler.port(vm).is_process_quiet() {
+            let help = "a call or an evaluation does not run tasks or move time. Start this with `engine.spawn`, and \
+                        run it with `engine.tick`";
+            break_wait(&scheduler, vm, entry, "only a task or `tick` could end this wait, so it needs `spawn`", help);
+        } else if last == Round::Idle {
+            sleep(vm, None);
+        }
+        progress = round(vm, &waker);
+    }
+    scheduler.is_exclusive.set(false);
+    result_of(vm, entry, progress.err())
+}
+
+/// Runs `body` as a task, with real time driving the clock, until it, its tasks and its writes have ended.
+pub fn run_program(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
+    let (scheduler, main) =
+        (Scheduler::of(vm), spawn(vm, body, None, &[], Options { adopts: false, ..Options::DETACHED }));
+    main.demand(vm);
+    let (_root, waker, mut last_frame) = (vm.heap.root(main.value()), thread_waker(), Instant::now());
+    let fatal = loop {
+        let progress = match round(vm, &waker) {
+            Ok(progress) => progress,
+            Err(limit) => break Some(limit),
+        };
+        let port = scheduler.port(vm);
+        let has_passed_limit = main.escape().is_some_and(|escape| escape.cause.is_err());
+        if has_passed_limit || main.is_settled() && !port.has_unfinished_writes() {
+            break None;
+        }
+        if progress == Round::Idle {
+            // Quiet comes first: a domain subscribes before it stops being active.
+            if port.is_process_quiet() && !port.process().clock.has_subscribers() {
+                let help = "every task is waiting, and no timer, Actor or I/O is left to wake one";
+                if !break_wait(&scheduler, vm, main, "this wait can never end", help) {
+                    break None;
+                }
+                continue;
+            }
+            sleep(vm, Some(FRAME.saturating_sub(last_frame.elapsed())));
+        }
+        if last_frame.elapsed() >= FRAME {
+            let now = Instant::now();
+            port.process().clock.advance((now - last_frame).min(LONGEST_FRAME).as_secs_f64());
+            last_frame = now;
+        }
+    };
+    reports::report_unobserved(vm);
+    result_of(vm, main, fatal)
+}
+
+fn sleep(vm: &mut Vm, longest: Option<Duration>) {
+    crate::builtins::print::flush(vm);
+    longest.map_or_else(thread::park, thread::park_timeout);
+}
+
+/// Makes `value()` signal in the task of `waiting`. Answers `false` if that is not where it is stuck.
+fn break_wait(scheduler: &Scheduler, vm: &mut Vm, waiting: Future, message: &'static str, help: &'static str) -> bool {
+    let Some(task) = waiting.0.task.get().filter(|task| task.is_suspended()) else { return false };
+    let problem = Problem::Text { message: message.into(), help: Some(help.into()) };
+    let (error, failure) = (vm.new_error(vm.realm.object(Standard::Error).value(), problem), Future::pending(vm));
+    failure.settle_in(scheduler, vm, Settled::Failed(error));
+    task::wait(scheduler, vm, task, failure);
+    true
+}
+
+fn result_of(vm: &mut Vm, entry: Future, fatal: Option<Limit>) -> Result<Value, Escape> {
+    let cause = match (entry.escape(), fatal, entry.outcome()) {
+        (Some(escape), ..) => return Err(escape),
+        (_, None, Some(Settled::Resolved(value))) => return Ok(value),
+        (_, Some(limit), _) => Err(limit),
+        (_, _, Some(_)) => Ok(error_of(vm, Standard::Cancelled, "the program was cancelled")),
+        (_, _, None) => Ok(error_of(vm, Standard::Error, "the program's tasks are waiting for what can never happen")),
+    };
+    super::abandon(vm, entry);
+    Err(Escape { cause, trace: Default::default(), module: None })
+}

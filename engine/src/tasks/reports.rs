@@ -1,0 +1,100 @@
+//! Failures that nobody asks about. The host is told a frame later, or at the end, so a typo in a task is never silent.
+
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+
+use super::future::Future;
+use super::port::{Port, lock};
+use super::scheduler::Scheduler;
+use crate::diagnostics::Error;
+use crate::heap::{Marker, Trace};
+use crate::vm::Vm;
+
+/// The host's `on_task_error`. With none, reports go to standard error.
+#[derive(Default)]
+pub struct Reporter(pub Option<Box<dyn FnMut(Error) + Send>>);
+
+impl Trace for Reporter {}
+
+/// Tells the host, from any domain of the Process.
+pub fn report(port: &Port, error: Error) {
+    match &mut lock(&port.process().reporter).0 {
+        // The panic has been printed, and must not unwind through the scheduler.
+        Some(callback) => _ = panic::catch_unwind(AssertUnwindSafe(|| callback(error))),
+        None => _ = writeln!(io::stderr(), "{error}"),
+    }
+}
+
+enum Failure {
+    Task(Future),
+    /// Answers the report, unless somebody has asked by now.
+    Deferred(Box<dyn FnOnce() -> Option<Error> + Send>),
+}
+
+#[derive(Default)]
+pub(super) struct Unobserved {
+    /// Since the last tick began.
+    fresh: Vec<Failure>,
+    /// From before that. They have until this tick's turns have run.
+    aged: Vec<Failure>,
+}
+
+impl Unobserved {
+    pub fn trace(&self, marker: &mut Marker) {
+        for failure in self.fresh.iter().chain(&self.aged) {
+            if let Failure::Task(future) = failure {
+                future.trace(marker);
+            }
+        }
+    }
+}
+
+pub(super) fn watch(scheduler: &Scheduler, vm: &mut Vm, failed: Future) {
+    push(scheduler, vm, Failure::Task(failed));
+}
+
+/// Reports what `ask` answers when a failure of this moment would be reported.
+pub fn report_later(vm: &mut Vm, ask: impl FnOnce() -> Option<Error> + Send + 'static) {
+    push(&Scheduler::of(vm), vm, Failure::Deferred(Box::new(ask)));
+}
+
+fn push(scheduler: &Scheduler, vm: &mut Vm, failure: Failure) {
+    super::time::subscribe(scheduler, vm);
+    let fresh = &mut scheduler.unobserved.borrow_mut().fresh;
+    if fresh.len() == fresh.capacity() {
+        fresh.retain(|failure| !matches!(failure, Failure::Task(future) if future.0.is_observed.get()));
+        fresh.reserve(fresh.len());
+    }
+    fresh.push(failure);
+}
+
+pub(super) fn age(scheduler: &Scheduler) {
+    let Unobserved { fresh, aged } = &mut *scheduler.unobserved.borrow_mut();
+    aged.append(fresh);
+}
+
+/// Called when no task is ready.
+#[inline]
+pub(super) fn report_aged(scheduler: &Scheduler, vm: &mut Vm) {
+    if scheduler.unobserved.borrow().aged.is_empty() || scheduler.is_exclusive.get() {
+        return;
+    }
+    let aged = std::mem::take(&mut scheduler.unobserved.borrow_mut().aged);
+    for failure in aged {
+        let error = match failure {
+            Failure::Task(future) if future.0.is_observed.get() => None,
+            Failure::Task(future) => future.escape().map(|escape| Error::from_escape(vm, escape)),
+            Failure::Deferred(ask) => ask(),
+        };
+        error.into_iter().for_each(|error| report(scheduler.port(vm), error));
+    }
+}
+
+/// Reports every failure that is still unasked for, because the domain or its program is ending.
+pub fn report_unobserved(vm: &mut Vm) {
+    if let Some(scheduler) = Scheduler::existing(vm) {
+        scheduler.is_exclusive.set(false);
+        age(&scheduler);
+        report_aged(&scheduler, vm);
+    }
+}

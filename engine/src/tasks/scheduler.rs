@@ -1,0 +1,129 @@
+//! One domain's queues, and everything else that its tasks share.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::future::Future;
+use super::native::RustFutures;
+use super::port::Port;
+use super::reports::Unobserved;
+use super::task::{Class, Phase, TaskRef};
+use super::time::Timers;
+use crate::heap::{Marker, Trace};
+use crate::vm::{Limit, Vm};
+
+/// A root of the collector, so its own fields need no barrier.
+#[derive(Default)]
+pub(super) struct Scheduler {
+    pub current: Cell<Option<TaskRef>>,
+    ordinary: RefCell<VecDeque<TaskRef>>,
+    urgent: RefCell<VecDeque<TaskRef>>,
+    /// Only urgent tasks may run.
+    pub is_exclusive: Cell<bool>,
+    /// The first child of the root scope.
+    pub first_root: Cell<Option<TaskRef>>,
+    /// How many tasks have a script that has not ended.
+    pub live_count: Cell<usize>,
+    /// What the host's own entry has just suspended on.
+    pub entry_awaits: Cell<Option<Future>>,
+    /// Futures whose observers have yet to hear.
+    pub settled: RefCell<VecDeque<Future>>,
+    pub is_notifying: Cell<bool>,
+    /// A task ran into something that ends the whole Process.
+    pub fatal: Cell<Option<Limit>>,
+    pub timers: RefCell<Timers>,
+    pub unobserved: RefCell<Unobserved>,
+    pub rust_futures: OnceCell<RustFutures>,
+    port: OnceCell<Port>,
+}
+
+/// Shared, so that it can be used while the machine is borrowed. No clone outlives the call that took it.
+#[derive(Default)]
+struct Installed(Rc<Scheduler>);
+
+impl Trace for Installed {
+    fn trace(&self, marker: &mut Marker) {
+        marker.optional(self.0.first_root.get());
+        self.0.timers.borrow().trace(marker);
+        self.0.unobserved.borrow().trace(marker);
+    }
+}
+
+impl Drop for Scheduler {
+    fn drop(&mut self) {
+        self.port.get().inspect(|port| port.close());
+    }
+}
+
+impl Scheduler {
+    #[inline]
+    pub fn of(vm: &mut Vm) -> Rc<Scheduler> {
+        vm.extension::<Installed>().0.clone()
+    }
+
+    pub fn existing(vm: &Vm) -> Option<Rc<Scheduler>> {
+        vm.existing_extension::<Installed>().map(|installed| installed.0.clone())
+    }
+
+    /// A domain that has joined no Process is the root of a new one.
+    pub fn port(&self, vm: &mut Vm) -> &Port {
+        self.port.get_or_init(|| Port::root(vm))
+    }
+
+    pub fn existing_port(&self) -> Option<&Port> {
+        self.port.get()
+    }
+
+    #[inline]
+    pub fn enqueue(&self, task: TaskRef) {
+        task.phase.set(Phase::Queued);
+        let queue = if task.class == Class::Ordinary { &self.ordinary } else { &self.urgent };
+        queue.borrow_mut().push_back(task);
+    }
+
+    #[inline]
+    pub fn wake(&self, task: TaskRef, settled: Future) {
+        if task.waits_for(settled) {
+            self.enqueue(task);
+        }
+    }
+
+    /// Takes a task that will never run out of its queue.
+    pub fn dequeue(&self, task: TaskRef) {
+        [&self.ordinary, &self.urgent].into_iter().for_each(|queue| queue.borrow_mut().retain(|&other| other != task));
+    }
+
+    #[inline]
+    pub fn next_ready(&self, prefers_urgent: bool) -> Option<TaskRef> {
+        let urgent = || self.urgent.borrow_mut().pop_front();
+        let ordinary = || if self.is_exclusive.get() { None } else { self.ordinary.borrow_mut().pop_front() };
+        if prefers_urgent { urgent().or_else(ordinary) } else { ordinary().or_else(urgent) }
+    }
+
+    pub fn has_ready(&self) -> bool {
+        !self.urgent.borrow().is_empty() || !self.is_exclusive.get() && !self.ordinary.borrow().is_empty()
+    }
+}
+
+/// How anything outside reaches this domain.
+pub fn port(vm: &mut Vm) -> Port {
+    Scheduler::of(vm).port(vm).clone()
+}
+
+/// Makes a new machine a domain of the Process that `other` is in. It counts as active until its first idle round.
+pub fn join_process(vm: &mut Vm, other: &Port) -> Port {
+    let port = other.sibling(vm);
+    assert!(Scheduler::of(vm).port.set(port.clone()).is_ok(), "a domain is in one Process");
+    port
+}
+
+/// While it is set, only urgent tasks run.
+pub fn set_exclusive(vm: &mut Vm, is_exclusive: bool) {
+    Scheduler::of(vm).is_exclusive.set(is_exclusive);
+}
+
+/// How many tasks have a script that has not ended.
+pub fn live_count(vm: &Vm) -> usize {
+    Scheduler::existing(vm).map_or(0, |scheduler| scheduler.live_count.get())
+}

@@ -1,0 +1,315 @@
+//! A task's life: its turns, its cancellation, and what its result means for its Future.
+
+use std::cell::{Cell, RefCell};
+
+use super::future::{Future, Settled, error_of};
+use super::ownership::{self, Family, Owner};
+use super::scheduler::Scheduler;
+use crate::heap::{Boxed, Gc, Marker, Name, Trace, Value};
+use crate::vm::{Args, Escape, Exit, Fiber, Limit, Raised, Resume, Standard, Vm};
+
+pub(super) type TaskRef = Gc<Boxed<Task>>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Ordinary,
+    /// Runs even while ordinary tasks may not, as the engine's own I/O wrappers must.
+    Urgent,
+    /// Urgent, and not a task as far as scripts can tell: what it starts belongs to the root scope.
+    Entry,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub owner: Owner,
+    pub class: Class,
+    /// Whether a Future as the result is waited for.
+    pub adopts: bool,
+}
+
+impl Options {
+    /// What `future()` does.
+    pub const CHILD: Options = Options { owner: Owner::Current, class: Class::Ordinary, adopts: true };
+    pub const DETACHED: Options = Options { owner: Owner::Root, ..Options::CHILD };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Queued,
+    Running,
+    /// For a Future: in `value()`, before a `then` starts, or to adopt its outcome.
+    Waiting,
+    /// The outcome is decided, and only children remain.
+    Lingering,
+    /// Not a script at all, but an operation that is owned like one.
+    Operation,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cancellation {
+    None,
+    Requested,
+    Delivered,
+}
+
+pub(super) struct Task {
+    pub future: Future,
+    pub family: Family,
+    awaited: Cell<Option<Future>>,
+    /// Out while it runs, and gone once its script has ended.
+    fiber: RefCell<Option<Fiber>>,
+    pub phase: Cell<Phase>,
+    pub class: Class,
+    adopts: bool,
+    cancellation: Cell<Cancellation>,
+    has_cancelled_children: Cell<bool>,
+}
+
+impl Trace for Task {
+    fn trace(&self, marker: &mut Marker) {
+        self.future.trace(marker);
+        self.family.trace(marker);
+        self.awaited.get().inspect(|awaited| awaited.trace(marker));
+        self.fiber.borrow().iter().for_each(|fiber| fiber.trace(marker));
+    }
+}
+
+impl Task {
+    /// Makes `future` the child of its owner. With no fiber, it stands for an operation.
+    pub fn start(
+        scheduler: &Scheduler,
+        vm: &mut Vm,
+        future: Future,
+        fiber: Option<Fiber>,
+        options: Options,
+    ) -> TaskRef {
+        scheduler.live_count.set(scheduler.live_count.get() + usize::from(fiber.is_some()));
+        let task = vm.heap.boxed(Task {
+            future,
+            family: Family::default(),
+            awaited: Cell::new(None),
+            fiber: RefCell::new(fiber),
+            phase: Cell::new(Phase::Operation),
+            class: options.class,
+            adopts: options.adopts,
+            cancellation: Cell::new(Cancellation::None),
+            has_cancelled_children: Cell::new(false),
+        });
+        future.0.task.set(Some(task));
+        note_unwinding(scheduler, vm);
+        ownership::adopt(scheduler, vm, task, options.owner);
+        task
+    }
+
+    #[inline]
+    pub fn waits_for(&self, future: Future) -> bool {
+        self.phase.get() == Phase::Waiting && self.awaited.get() == Some(future)
+    }
+
+    /// The Future whose outcome it will take.
+    fn adopted(&self) -> Option<Future> {
+        self.awaited.get().filter(|_| self.phase.get() == Phase::Waiting && self.fiber.borrow().is_none())
+    }
+
+    /// Whether its script is suspended in `value()`.
+    pub fn is_suspended(&self) -> bool {
+        self.phase.get() == Phase::Waiting && self.fiber.borrow().as_ref().is_some_and(Fiber::has_started)
+    }
+}
+
+/// Starts a task that runs `callee(args...)`, or sends `selector` to it. Its first turn comes later.
+pub fn spawn(vm: &mut Vm, callee: Value, selector: Option<Name>, args: &[Value], options: Options) -> Future {
+    let (scheduler, future, fiber) = (Scheduler::of(vm), Future::pending(vm), vm.new_fiber(callee, selector, args));
+    scheduler.enqueue(Task::start(&scheduler, vm, future, Some(fiber), options));
+    future
+}
+
+/// `source.then(transform)`
+pub(super) fn spawn_after(vm: &mut Vm, source: Future, transform: Value) -> Future {
+    let (scheduler, future) = (Scheduler::of(vm), Future::pending(vm));
+    let fiber = vm.new_fiber(transform, None, &[Value::NULL]);
+    let task = Task::start(&scheduler, vm, future, Some(fiber), Options::CHILD);
+    source.demand(vm);
+    wait(&scheduler, vm, task, source);
+    future
+}
+
+/// Gives `task` its next turn once `future`, which has been demanded, is settled.
+#[inline]
+pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Future) {
+    task.awaited.replace(Some(future)).inspect(|old| vm.heap.shade_cell(old.0));
+    task.phase.set(Phase::Waiting);
+    if future.is_settled() { scheduler.enqueue(task) } else { future.add_task(vm, task) }
+}
+
+/// Ends the native `value()`, on a Future that is pending.
+#[inline]
+pub(super) fn suspend(vm: &mut Vm, args: Args<'_>, future: Future) -> Raised {
+    let scheduler = Scheduler::of(vm);
+    if vm.is_unwinding() {
+        note_unwinding(&scheduler, vm);
+    }
+    match scheduler.current.get() {
+        Some(task) if task.cancellation.get() == Cancellation::Requested => {
+            task.cancellation.set(Cancellation::Delivered);
+            return vm.cancel();
+        }
+        Some(task) => wait(&scheduler, vm, task, future),
+        None => scheduler.entry_awaits.set(Some(future)),
+    }
+    vm.suspend(args)
+}
+
+/// Children are cancelled as their owner's unwinding begins. None can run before a cleanup waits or starts another,
+/// so it is enough to look then.
+fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
+    let task = scheduler.current.get().filter(|_| vm.is_unwinding());
+    if let Some(task) = task.filter(|task| !task.has_cancelled_children.replace(true)) {
+        cancel(scheduler, vm, task.family.children());
+    }
+}
+
+/// Runs one turn of a task from the queue.
+#[inline]
+pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
+    let outcome = awaited.and_then(Future::outcome);
+    let is_cancelled = task.cancellation.get() == Cancellation::Requested;
+    let Some(mut fiber) = task.fiber.take() else {
+        return inherit(scheduler, vm, task, awaited.filter(|_| !is_cancelled));
+    };
+    let how = match (fiber.has_started(), outcome) {
+        (true, _) if is_cancelled => {
+            task.cancellation.set(Cancellation::Delivered);
+            Resume::Cancel
+        }
+        (true, outcome) => {
+            outcome.expect("only an outcome wakes a task").into_result(vm).map_or_else(Resume::Error, Resume::Value)
+        }
+        (false, None) if !is_cancelled => Resume::Start,
+        (false, Some(Settled::Resolved(value))) if !is_cancelled => {
+            fiber.set_argument(value);
+            Resume::Start
+        }
+        (false, _) => {
+            end_script(scheduler, vm, fiber);
+            return inherit(scheduler, vm, task, awaited.filter(|_| !is_cancelled));
+        }
+    };
+    task.phase.set(Phase::Running);
+    scheduler.current.set(Some(task));
+    let exit = vm.resume(&mut fiber, how);
+    scheduler.current.set(None);
+    if let Exit::Suspended = exit {
+        task.fiber.replace(Some(fiber));
+    } else {
+        end_script(scheduler, vm, fiber);
+        finish(scheduler, vm, task, exit);
+    }
+}
+
+fn end_script(scheduler: &Scheduler, vm: &mut Vm, fiber: Fiber) {
+    vm.discard(fiber);
+    scheduler.live_count.set(scheduler.live_count.get() - 1);
+}
+
+/// Takes the outcome of a settled `source`, or with none is cancelled.
+fn inherit(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, source: Option<Future>) {
+    let Some(source) = source else { return conclude(scheduler, vm, task, Settled::Cancelled, true) };
+    if let Some(escape) = source.escape() {
+        task.future.extras().escape = Some(Box::new(escape));
+    }
+    conclude(scheduler, vm, task, source.decided(), false);
+}
+
+#[inline(never)]
+fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Exit) {
+    match exit {
+        Exit::Returned(value) => match Future::of(value).filter(|_| task.adopts) {
+            Some(result) => adopt_result(scheduler, vm, task, result),
+            None => conclude(scheduler, vm, task, Settled::Resolved(value), false),
+        },
+        Exit::Escaped(escape) => {
+            if let Err(limit @ (Limit::OutputClosed | Limit::Interrupted)) = escape.cause {
+                scheduler.fatal.set(Some(limit));
+            }
+            let outcome = escape.cause.map_or_else(|limit| Settled::of_limit(vm, limit), Settled::Failed);
+            task.future.extras().escape = Some(escape);
+            conclude(scheduler, vm, task, outcome, true);
+        }
+        Exit::Cancelled | Exit::Suspended => conclude(scheduler, vm, task, Settled::Cancelled, true),
+    }
+}
+
+fn adopt_result(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, result: Future) {
+    let mut chain = std::iter::successors(Some(result), |future| future.0.task.get()?.adopted());
+    // A loop needs somebody to be waiting for this task, which spares most adoptions the walk.
+    if result == task.future || task.future.is_awaited() && chain.any(|future| future == task.future) {
+        let error = error_of(vm, Standard::FutureResolutionCycle, "the task answered a Future that waits for its own");
+        task.future.extras().escape =
+            Some(Box::new(Escape { cause: Ok(error), trace: Default::default(), module: None }));
+        return conclude(scheduler, vm, task, Settled::Failed(error), false);
+    }
+    if result.demand(vm).is_some() {
+        return inherit(scheduler, vm, task, Some(result));
+    }
+    if task.cancellation.get() == Cancellation::Requested {
+        return inherit(scheduler, vm, task, None);
+    }
+    wait(scheduler, vm, task, result);
+}
+
+/// Decides the outcome, which is settled once the children are.
+fn conclude(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, outcome: Settled, cancels_children: bool) {
+    task.phase.set(Phase::Lingering);
+    task.future.decide(vm, outcome);
+    if cancels_children {
+        cancel(scheduler, vm, task.family.children());
+    }
+    settle_if_childless(scheduler, vm, task);
+}
+
+pub(super) fn settle_if_childless(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    if task.phase.get() == Phase::Lingering && task.family.is_childless() && !task.future.is_settled() {
+        let outcome = task.future.decided();
+        if matches!(outcome, Settled::Failed(_)) && !task.future.0.is_observed.get() {
+            super::reports::watch(scheduler, vm, task.future);
+        }
+        task.future.settle_in(scheduler, vm, outcome);
+    }
+}
+
+/// Asks each of `futures` to cancel.
+pub(super) fn cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>) {
+    while let Some(future) = futures.pop() {
+        if future.is_settled() {
+            continue;
+        }
+        let Some(task) = future.0.task.get().filter(|task| task.phase.get() != Phase::Operation) else {
+            future.cancel_operation(vm);
+            continue;
+        };
+        if task.phase.get() == Phase::Lingering {
+            if let Settled::Resolved(_) = future.decided() {
+                future.decide(vm, Settled::Cancelled);
+            }
+            futures.extend(task.family.children());
+        } else if task.cancellation.get() == Cancellation::None {
+            task.cancellation.set(Cancellation::Requested);
+            if task.phase.get() == Phase::Waiting {
+                scheduler.enqueue(task);
+            }
+        }
+    }
+}
+
+/// Ends a task that is not running, without its cleanups.
+pub fn abandon(vm: &mut Vm, future: Future) {
+    let scheduler = Scheduler::of(vm);
+    let Some((task, fiber)) = future.0.task.get().and_then(|task| Some((task, task.fiber.take()?))) else { return };
+    if task.phase.get() == Phase::Queued {
+        scheduler.dequeue(task);
+    }
+    end_script(&scheduler, vm, fiber);
+    conclude(&scheduler, vm, task, Settled::Cancelled, true);
+}

@@ -1,0 +1,187 @@
+//! Script time: one clock for the Process, and each domain's Futures that wait for it.
+//!
+//! A domain with something to wait for subscribes to the next tick. A timer is
+//! only a deadline in its Future until somebody asks for the outcome, so one
+//! that nothing waits for is collected like any object, and delays nothing.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+use std::sync::Mutex;
+
+use super::future::{Future, Settled};
+use super::port::{WeakPort, lock};
+use super::scheduler::Scheduler;
+use crate::heap::{Marker, Value};
+use crate::vm::Vm;
+
+/// Sixty ticks of a sixtieth of a second must make a second, however they round.
+const TOLERANCE_SECONDS: f64 = 1e-9;
+
+#[derive(Clone, Copy, Default)]
+struct Moment {
+    seconds: f64,
+    frame: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Clock(Mutex<(Moment, Vec<WeakPort>)>);
+
+impl Clock {
+    fn now(&self) -> Moment {
+        lock(&self.0).0
+    }
+
+    pub fn has_subscribers(&self) -> bool {
+        !lock(&self.0).1.is_empty()
+    }
+
+    pub fn advance(&self, dt: f64) {
+        let subscribers = {
+            let (now, subscribers) = &mut *lock(&self.0);
+            *now = Moment { seconds: now.seconds + dt, frame: now.frame + 1 };
+            std::mem::take(subscribers)
+        };
+        for port in subscribers.iter().filter_map(WeakPort::upgrade) {
+            port.post(move |vm| on_tick(vm, dt));
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Timer {
+    /// It is due once both have been reached, so that even no delay at all waits for a tick.
+    due: Moment,
+    is_armed: bool,
+}
+
+impl Timer {
+    fn is_due(self, now: Moment) -> bool {
+        now.frame >= self.due.frame && now.seconds + TOLERANCE_SECONDS >= self.due.seconds
+    }
+}
+
+struct Armed {
+    timer: Timer,
+    serial: u64,
+    future: Future,
+}
+
+/// The earliest is the greatest, and ties go in the order that they were armed.
+impl Ord for Armed {
+    fn cmp(&self, other: &Armed) -> Ordering {
+        other.timer.due.seconds.total_cmp(&self.timer.due.seconds).then(other.serial.cmp(&self.serial))
+    }
+}
+
+impl PartialOrd for Armed {
+    fn partial_cmp(&self, other: &Armed) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Armed {
+    fn eq(&self, other: &Armed) -> bool {
+        self.serial == other.serial
+    }
+}
+
+impl Eq for Armed {}
+
+#[derive(Default)]
+pub(super) struct Timers {
+    next_frame: Vec<Future>,
+    armed: BinaryHeap<Armed>,
+    serial: u64,
+    is_subscribed: bool,
+}
+
+impl Timers {
+    pub fn trace(&self, marker: &mut Marker) {
+        let armed = self.armed.iter().map(|armed| &armed.future);
+        self.next_frame.iter().chain(armed).for_each(|future| future.trace(marker));
+    }
+
+    fn disarm_unawaited(&mut self) {
+        self.armed.retain(|&Armed { timer, future, .. }| {
+            let is_awaited = future.is_awaited();
+            future.extras().timer = Some(Timer { is_armed: is_awaited, ..timer });
+            is_awaited
+        });
+        self.armed.reserve(self.armed.len());
+    }
+}
+
+#[inline]
+pub(super) fn subscribe(scheduler: &Scheduler, vm: &mut Vm) {
+    if !std::mem::replace(&mut scheduler.timers.borrow_mut().is_subscribed, true) {
+        let port = scheduler.port(vm);
+        lock(&port.process().clock.0).1.push(port.downgrade());
+    }
+}
+
+fn moment(vm: &mut Vm) -> Moment {
+    Scheduler::of(vm).port(vm).process().clock.now()
+}
+
+/// Script time, in seconds.
+pub fn now(vm: &mut Vm) -> f64 {
+    moment(vm).seconds
+}
+
+/// A Future of the next tick's `dt`.
+#[inline]
+pub fn next_frame(vm: &mut Vm) -> Future {
+    let (scheduler, future) = (Scheduler::of(vm), Future::pending(vm));
+    scheduler.timers.borrow_mut().next_frame.push(future);
+    subscribe(&scheduler, vm);
+    future
+}
+
+/// A Future of `null`, at the first tick that is at least `seconds` later.
+pub fn after(vm: &mut Vm, seconds: f64) -> Future {
+    let (now, future) = (moment(vm), Future::pending(vm));
+    let due = Moment { seconds: now.seconds + seconds, frame: now.frame + 1 };
+    future.extras().timer = Some(Timer { due, is_armed: false });
+    future
+}
+
+/// Somebody wants the outcome of a pending timer.
+pub(super) fn arm(vm: &mut Vm, future: Future) {
+    let (scheduler, now) = (Scheduler::of(vm), moment(vm));
+    let timer = future.extras().timer.expect("the Future is a timer's");
+    if timer.is_due(now) {
+        return future.settle_in(&scheduler, vm, Settled::Resolved(Value::NULL));
+    }
+    subscribe(&scheduler, vm);
+    if !timer.is_armed {
+        let timers = &mut *scheduler.timers.borrow_mut();
+        if timers.armed.len() == timers.armed.capacity() {
+            timers.disarm_unawaited();
+        }
+        timers.serial += 1;
+        timers.armed.push(Armed { timer, serial: timers.serial, future });
+        future.extras().timer = Some(Timer { is_armed: true, ..timer });
+    }
+}
+
+fn on_tick(vm: &mut Vm, dt: f64) {
+    let (scheduler, now) = (Scheduler::of(vm), moment(vm));
+    let mut waiting = std::mem::take(&mut scheduler.timers.borrow_mut().next_frame);
+    waiting.drain(..).for_each(|future| future.settle_in(&scheduler, vm, Settled::Resolved(Value::float(dt))));
+    // Settling runs no script, so nothing has been added meanwhile.
+    scheduler.timers.borrow_mut().next_frame = waiting;
+    scheduler.timers.borrow_mut().is_subscribed = false;
+    while let Some(due) = next_due(&scheduler, now) {
+        due.settle_in(&scheduler, vm, Settled::Resolved(Value::NULL));
+    }
+    if scheduler.timers.borrow().armed.iter().any(|armed| armed.future.is_awaited()) {
+        subscribe(&scheduler, vm);
+    }
+    super::reports::age(&scheduler);
+}
+
+fn next_due(scheduler: &Scheduler, now: Moment) -> Option<Future> {
+    let armed = &mut scheduler.timers.borrow_mut().armed;
+    armed.peek().filter(|next| next.timer.is_due(now))?;
+    armed.pop().map(|due| due.future)
+}

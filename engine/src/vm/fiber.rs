@@ -1,0 +1,188 @@
+//! Stacks that can be put aside: what a task is to the machine.
+//!
+//! A native suspends by returning, as it fails by returning. Its window stays
+//! on the stack, and the link in it says where the answer goes when it comes.
+
+use super::dispatch::{self, Pc};
+use super::entry::{FIRST_ARGUMENT, RESULT};
+use super::fault::Pending;
+use super::stack::Link;
+use super::unwind::Goal;
+use super::{Args, Escape, Outcome, Raised, StackTrace, Vm};
+use crate::compile::bytecode::WINDOW_HEAD;
+use crate::heap::{Marker, Name, Slot, Value};
+
+/// Where a fiber that has not started keeps what it will call.
+const SELECTOR: usize = 0;
+const CALLEE: usize = 1;
+
+/// The frames of a script that is not running. Give it back with [`Vm::discard`].
+pub struct Fiber {
+    slots: Box<[Slot]>,
+    /// An error or a cancellation that is waiting for a cleanup to end.
+    escape: Option<Box<Escape>>,
+    /// Where the live slots end: after the arguments, or after the head of the suspended native's window.
+    top: u32,
+    depth: u32,
+    has_started: bool,
+    /// The colour of the last cycle that has seen all of it.
+    marked_in: std::cell::Cell<u8>,
+}
+
+impl Fiber {
+    pub fn has_started(&self) -> bool {
+        self.has_started
+    }
+
+    /// Replaces the one argument of a fiber that has not started.
+    pub fn set_argument(&self, value: Value) {
+        assert!(!self.has_started && self.slots[FIRST_ARGUMENT].get().is_null());
+        self.slots[FIRST_ARGUMENT].set_unbarriered(value);
+    }
+
+    pub fn trace(&self, marker: &mut Marker) {
+        if self.marked_in.replace(marker.colour()) != marker.colour() {
+            let (live, dead) = self.slots.split_at(self.top as usize);
+            marker.slots(live);
+            dead.iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
+            self.escape.iter().for_each(|escape| escape.trace(marker));
+        }
+    }
+}
+
+/// How a fiber goes on.
+#[derive(Clone, Copy)]
+pub enum Resume {
+    Start,
+    /// The suspended native answers this.
+    Value(Value),
+    /// It signals this.
+    Error(Value),
+    /// It unwinds, seen by cleanups but by no handler.
+    Cancel,
+}
+
+/// Why a fiber stopped.
+pub enum Exit {
+    Suspended,
+    Returned(Value),
+    Cancelled,
+    Escaped(Box<Escape>),
+}
+
+impl Vm {
+    /// A fiber that will run `callee(args...)`, or send `selector` to it.
+    pub fn new_fiber(&mut self, callee: Value, selector: Option<Name>, args: &[Value]) -> Fiber {
+        let head = [selector.map_or(Value::NULL, Name::value), callee, Value::NULL, Value::NULL];
+        let slots: Box<[Slot]> = head.into_iter().chain(args.iter().copied()).map(Slot::new).collect();
+        self.heap.repin(0, size_of_val(&*slots));
+        let (top, marked_in) = (slots.len() as u32, self.heap.colour().into());
+        Fiber { slots, escape: None, top, depth: 0, has_started: false, marked_in }
+    }
+
+    /// Frees a fiber. If it is suspended, its cleanups never run.
+    pub fn discard(&mut self, fiber: Fiber) {
+        self.heap.shade_with(|marker| fiber.trace(marker));
+        self.heap.repin(size_of_val(&*fiber.slots), 0);
+    }
+
+    /// Ends a native by putting its whole stack aside.
+    #[inline]
+    pub fn suspend(&mut self, args: Args<'_>) -> Raised {
+        self.suspended_window = Some(self.base() + args.link().window());
+        self.hold(Pending::Suspend)
+    }
+
+    /// Ends a native by starting to cancel the running fiber.
+    pub fn cancel(&mut self) -> Raised {
+        self.hold(Pending::Cancel)
+    }
+
+    /// Whether an error or a cancellation has begun to leave the running fiber.
+    #[inline]
+    pub fn is_unwinding(&self) -> bool {
+        self.escape.is_some()
+    }
+
+    /// A cancellation travels as an error that is absent.
+    pub(super) fn start_cancelling(&mut self, frame: Option<super::stack::Frame>) -> Pc {
+        self.escape = Some(Escape { cause: Ok(Value::ABSENT), trace: StackTrace::default(), module: None });
+        self.unwind(frame, Goal::Host, Value::ABSENT)
+    }
+
+    /// Runs `fiber` until it stops, while no other script is running.
+    #[inline]
+    pub fn resume(&mut self, fiber: &mut Fiber, how: Resume) -> Exit {
+        self.heap.shade_with(|marker| fiber.trace(marker));
+        self.idle_stack = self.swap_stack(std::mem::take(&mut fiber.slots));
+        self.calls_left -= fiber.depth as isize;
+        self.escape = fiber.escape.take().map(|escape| *escape);
+        let outcome = if std::mem::replace(&mut fiber.has_started, true) {
+            self.continue_at(fiber.top as usize - usize::from(WINDOW_HEAD), how)
+        } else {
+            let (callee, count) = (self.stack.get(CALLEE), fiber.top as usize - FIRST_ARGUMENT);
+            match Name::of(self.stack.get(SELECTOR)) {
+                Some(selector) => self.send(callee, selector, count),
+                None => self.call(callee, count),
+            }
+        };
+        let exit = match (outcome, self.suspended_window.take()) {
+            (Ok(value), _) => Exit::Returned(value),
+            (Err(_), Some(window)) => {
+                self.put_aside(fiber, window);
+                Exit::Suspended
+            }
+            (Err(raised), None) => match self.take_escape(raised) {
+                Escape { cause: Ok(error), .. } if error.is_absent() => Exit::Cancelled,
+                escape => Exit::Escaped(Box::new(escape)),
+            },
+        };
+        self.escape = None;
+        let idle_stack = std::mem::take(&mut self.idle_stack);
+        fiber.slots = self.swap_stack(idle_stack);
+        fiber.marked_in.set(self.heap.colour());
+        exit
+    }
+
+    #[inline]
+    fn continue_at(&mut self, window: usize, how: Resume) -> Outcome {
+        let link = Link(self.stack.get(window + 1));
+        let base = window - link.window();
+        self.set_base(base);
+        let pc = match how {
+            Resume::Value(value) => {
+                self.stack.set(base + link.dst(), value);
+                link.next()
+            }
+            Resume::Error(error) => {
+                self.signal(error);
+                self.throw(self.frame(base, link.next().previous()))
+            }
+            Resume::Cancel => self.start_cancelling(self.frame(base, link.next().previous())),
+            Resume::Start => unreachable!("a fiber starts once"),
+        };
+        if dispatch::run(self, pc) { Ok(self.stack.get(RESULT.into())) } else { Err(Raised::ESCAPED) }
+    }
+
+    /// Records in `fiber` everything about the suspended script but its slots.
+    #[inline]
+    fn put_aside(&mut self, fiber: &mut Fiber, window: usize) {
+        self.finish_marking_stack();
+        let idle_calls = self.limits.calls();
+        fiber.top = (window + usize::from(WINDOW_HEAD)) as u32;
+        fiber.depth = (idle_calls - std::mem::replace(&mut self.calls_left, idle_calls)) as u32;
+        if self.escape.is_some() {
+            fiber.escape = self.escape.take().map(Box::new);
+        }
+    }
+
+    /// If the host's own entry has just suspended, turns it into a fiber, and gives the host a new stack.
+    pub fn take_suspended_entry(&mut self) -> Option<Fiber> {
+        let window = self.suspended_window.take()?;
+        let mut fiber = self.new_fiber(Value::NULL, None, &[]);
+        self.put_aside(&mut fiber, window);
+        fiber.has_started = true;
+        fiber.slots = self.swap_stack(std::mem::take(&mut fiber.slots));
+        Some(fiber)
+    }
+}
