@@ -60,6 +60,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingManual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tasks.md")]
+struct TasksManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 /// For the code that the macros write. It may change in any release.
 #[doc(hidden)]
 pub mod __private {

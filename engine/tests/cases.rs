@@ -103,7 +103,7 @@ impl Case {
         engine.register_provider::<protos_std_math::StdMath>()?;
         match &self.file {
             Some(file) => engine.run_file(file).map(drop),
-            None => engine.eval(&self.text).map(drop),
+            None => engine.run_source("<eval>", &self.text).map(drop),
         }
     }
 

@@ -33,7 +33,10 @@ impl Engine {
     ];
 
     pub fn can_run(self, measure: &Measure) -> bool {
-        self == Self::PROTOS || !needs_big_integers(measure)
+        match measure {
+            Measure::Wakes => self == Self::PROTOS || self.package == LUA_PACKAGE,
+            _ => self == Self::PROTOS || !needs_big_integers(measure),
+        }
     }
 
     pub fn build(self) -> Result<Binary> {

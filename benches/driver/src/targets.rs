@@ -23,12 +23,14 @@ const fn row(title: &'static str, measure: Measure, figure: Figure, target: Opti
     Row { title, measure, figure, target }
 }
 
-pub static EMBEDDING_ROWS: [Row; 10] = [
+pub static EMBEDDING_ROWS: [Row; 12] = [
     row("Host calls `add(a, b)`", Measure::HostCalls, Figure::Time, Some(2.0)),
     row("Script calls a native", Measure::NativeCalls, Figure::Time, Some(2.0)),
     row("Worst frame", Measure::Frames, Figure::WorstFrame, Some(4.0)),
     row("99th percentile frame", Measure::Frames, Figure::Percentile99Frame, None),
     row("Median frame", Measure::Frames, Figure::MedianFrame, None),
+    row("Waking a task", Measure::Wakes, Figure::Time, Some(1.0)),
+    row("Memory of a waiting task", Measure::Wakes, Figure::BytesHeld, None),
     row("New engine and first `eval`", Measure::Startup, Figure::Time, Some(2.0)),
     row("The same, first in its process", Measure::Startup, Figure::FirstEngine, None),
     row("Memory of a new engine", Measure::Startup, Figure::BytesHeld, Some(1.0)),

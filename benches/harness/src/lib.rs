@@ -47,6 +47,11 @@ pub trait Subject: Sized {
 
     fn call_frame(&mut self, frame: &Self::Function) -> Result<i64>;
 
+    /// Gives every waiting task one turn. By default, the script's `frame` does that itself.
+    fn wake_tasks(&mut self, frame: &Self::Function) -> Result<i64> {
+        self.call_frame(frame)
+    }
+
     /// The engine's own count of its bytes, for a heap that may bypass Rust's allocator.
     fn reported_bytes(&self) -> usize {
         0

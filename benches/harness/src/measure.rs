@@ -14,6 +14,7 @@ pub enum Measure {
     HostCalls,
     NativeCalls,
     Frames,
+    Wakes,
     Startup,
     Compile,
     CompileAndCall,
@@ -30,8 +31,15 @@ impl Measure {
             }
         }
         workloads.sort();
-        let embedding =
-            [Self::HostCalls, Self::NativeCalls, Self::Frames, Self::Startup, Self::Compile, Self::CompileAndCall];
+        let embedding = [
+            Self::HostCalls,
+            Self::NativeCalls,
+            Self::Frames,
+            Self::Wakes,
+            Self::Startup,
+            Self::Compile,
+            Self::CompileAndCall,
+        ];
         Ok(workloads.into_iter().map(Self::Workload).chain(embedding).collect())
     }
 
@@ -46,6 +54,7 @@ impl Measure {
             Self::HostCalls => "host_calls",
             Self::NativeCalls => "native_calls",
             Self::Frames => "frames",
+            Self::Wakes => "wakes",
             Self::Startup => "startup",
             Self::Compile => "compile",
             Self::CompileAndCall => "compile_and_call",

@@ -11,6 +11,7 @@ use crate::{Figure, Goal, Measure, Sample, Subject};
 const CALLS: i64 = 1_000_000;
 const FRAMES: usize = 2_000;
 const QUICK_FRAMES: usize = 100;
+const WAKE_FRAMES: usize = 200;
 const NEW_ENGINES: usize = 101;
 const COMPILED_LINES: usize = 10_000;
 /// Every language's compile template is this long, so all get the same number of copies.
@@ -23,6 +24,7 @@ pub fn take_sample<S: Subject>(measure: &Measure, quick: bool) -> Result<Sample>
         Measure::HostCalls => host_calls::<S>(&source()?),
         Measure::NativeCalls => native_calls::<S>(&source()?),
         Measure::Frames => frames::<S>(&source()?, if quick { QUICK_FRAMES } else { FRAMES }),
+        Measure::Wakes => wakes::<S>(&source()?),
         Measure::Startup => startup::<S>(),
         Measure::Compile => program(S::new()?, &large_file::<S>(&source()?, 1)?),
         Measure::CompileAndCall => program(S::new()?, &large_file::<S>(&source()?, usize::MAX)?),
@@ -68,6 +70,20 @@ fn frames<S: Subject>(source: &str, count: usize) -> Result<Sample> {
     }
     let figures = [(Figure::WorstFrame, 100), (Figure::Percentile99Frame, 99), (Figure::MedianFrame, 50)];
     Ok(Sample { checksum, figures: figures.map(|(figure, rank)| (figure, percentile(&mut times, rank))).into() })
+}
+
+/// Each frame answers how many wakes there have been, so the first says how many tasks there are.
+fn wakes<S: Subject>(source: &str) -> Result<Sample> {
+    let mut engine = S::new()?;
+    let (started, bytes) = bytes_held_by(|| -> Result<_> {
+        let frame = engine.load_function(source, "frame")?;
+        Ok((engine.wake_tasks(&frame)?, frame))
+    });
+    let (tasks, frame) = started?;
+    let (checksum, seconds) = timed(|| (0..WAKE_FRAMES).try_fold(0, |_, _| engine.wake_tasks(&frame)))?;
+    let figures =
+        vec![(Figure::Time, seconds / (checksum - tasks) as f64), (Figure::BytesHeld, bytes as f64 / tasks as f64)];
+    Ok(Sample { checksum, figures })
 }
 
 fn startup<S: Subject>() -> Result<Sample> {

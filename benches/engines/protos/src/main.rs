@@ -54,6 +54,11 @@ impl Subject for ProtosSubject {
         Ok(self.0.call(frame, ())?)
     }
 
+    fn wake_tasks(&mut self, frame: &Function) -> Result<i64> {
+        self.0.tick(0.016)?;
+        self.call_frame(frame)
+    }
+
     fn reported_bytes(&self) -> usize {
         self.0.memory_used()
     }
