@@ -140,7 +140,7 @@ impl Vm {
 
     /// Called when an object with a unique shape gains or loses `name`, or replaces a Closure there.
     pub(super) fn invalidate(&mut self, name: Name) {
-        for entry in self.lookups.by_name.remove(&name).into_iter().flat_map(HashMap::into_values) {
+        for entry in self.lookups.by_name.remove(&name).unwrap_or_default().into_values() {
             // The shape may have no other referrer, but nothing can reach it through the entry any more.
             entry.shape.set(None);
             entry.method_shape.set(None);
