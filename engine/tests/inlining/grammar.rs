@@ -64,6 +64,10 @@ const NUMBERS: Forms = &[
     (3, "«(() => { $B$i })».ensure(«() => { $B$s }»)"),
     (4, "$E.handle(«() => { $B$i }», «error => { caught(error); $B$i }»)"),
     (1, "{ $j; $j; r: $i }.r"),
+    // Too rare by chance: a local that changes, or moves to a cell, while it waits as an operand.
+    (2, "(z => { z + $b.ifTrueIfFalse(«() => { z = z + $i }», «() => { $Bz = 5 }») })($i)"),
+    // And a `^` that leaves a method through a cleanup.
+    (1, "{ run: () => { «(() => { $B^$i })».ensure(«() => { note($i) }») } }.run()"),
 ];
 
 const CONDITIONS: Forms = &[

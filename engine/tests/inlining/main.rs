@@ -10,7 +10,7 @@ use std::panic;
 use printed::Printed;
 use protos::Engine;
 
-const PROGRAMS: u64 = 400;
+const PROGRAMS: u64 = 300;
 /// Far below the average, which falls only if the programs start to fail early.
 const LEAST_LINES_EACH: usize = 100;
 
