@@ -17,7 +17,7 @@ pub fn program(seed: u64) -> String {
     // A top-level block is its own return home, and whatever fails in it is caught.
     let attempt = "rig.fuel = 40; Error.handle(«() => { note(#) }», «error => { caught(error) }»)";
     for trial in ["f($i)", "g($i, $i)", "p.m($i)", "q.n($i)", "$i"] {
-        generator.expand(&format!("for(round, 0, 4) {{ {} }}\n", attempt.replace('#', trial)), DEPTH - 2);
+        generator.expand(&format!("for(round in [1, 2, 3, 4]) {{ {} }}\n", attempt.replace('#', trial)), DEPTH - 2);
     }
     generator.scopes[0].extend("abcdfghopq".chars());
     generator.expand("rig.fuel = 99\nnote($i)\n$s\nnote($i)\n", DEPTH - 1);
