@@ -13,7 +13,7 @@ use protos::{Engine, ErrorKind};
 use protos_std_math::StdMath;
 
 use self::options::{Entry, Options};
-use self::output::Output;
+use self::output::{ErrorOutput, Output};
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -41,7 +41,7 @@ fn command(mut output: Output) -> Status {
     };
     let status = check_written(output.flush());
     match outcome {
-        Err(error) if error.kind() != ErrorKind::OutputClosed => {
+        Err(error) if error.kind() != ErrorKind::OutputClosed && !is_failed_write(&error, &output) => {
             complain(error);
             Status::Failed
         }
@@ -50,7 +50,7 @@ fn command(mut output: Output) -> Status {
 }
 
 fn run(options: Options, output: Output) -> protos::Result<()> {
-    let mut engine = builder().output(output).jit(options.jit).args(options.args).build()?;
+    let mut engine = grant(builder(), &options, output).jit(options.jit).build()?;
     engine.register_provider::<StdMath>()?;
     match options.entry {
         Entry::File(path) => engine.run_file(path).map(drop),
@@ -67,6 +67,16 @@ fn builder() -> protos::Builder {
     }
 }
 
+/// The command's own process, and what the options allow besides.
+fn grant(builder: protos::Builder, options: &Options, output: Output) -> protos::Builder {
+    let mut builder = builder.args(&options.args).environment(std::env::vars_os()).stdin(io::stdin());
+    builder = builder.stderr(ErrorOutput(output.clone())).buffered_stdout(output, Output::accept);
+    if let Some(folder) = &options.filesystem {
+        builder = builder.allow_filesystem(folder);
+    }
+    if options.network { builder.allow_network() } else { builder }
+}
+
 /// A reader that has gone, as `head` does, is no failure.
 fn check_written(written: io::Result<()>) -> Status {
     match written {
@@ -76,6 +86,11 @@ fn check_written(written: io::Result<()>) -> Status {
         }
         _ => Status::Completed,
     }
+}
+
+/// Whether the program ended because `process.stdout()` had no reader.
+fn is_failed_write(error: &protos::Error, output: &Output) -> bool {
+    output.has_lost_its_reader() && error.message().contains("cannot write to a standard stream")
 }
 
 fn report_panics(output: Output) {

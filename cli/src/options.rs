@@ -24,6 +24,14 @@ struct CommandLine {
     #[arg(short = 'e', value_name = "TEXT", num_args = 1.., allow_hyphen_values = true)]
     text: Vec<OsString>,
 
+    /// Grant `filesystem`, confined to DIR
+    #[arg(long, value_name = "DIR")]
+    allow_filesystem: Option<PathBuf>,
+
+    /// Grant `network`, for TCP
+    #[arg(long)]
+    allow_network: bool,
+
     /// Use only the interpreter
     #[arg(long)]
     no_jit: bool,
@@ -37,6 +45,8 @@ struct CommandLine {
 pub struct Options {
     pub entry: Entry,
     pub args: Vec<OsString>,
+    pub filesystem: Option<PathBuf>,
+    pub network: bool,
     pub jit: bool,
 }
 
@@ -48,7 +58,8 @@ pub enum Entry {
 impl Options {
     /// A request for the help or the version is an error too, as always with clap.
     pub fn parse() -> Result<Options, clap::Error> {
-        let CommandLine { file, text, no_jit, version: () } = CommandLine::try_parse()?;
+        let CommandLine { file, text, allow_filesystem, allow_network, no_jit, version: () } =
+            CommandLine::try_parse()?;
         let is_text = !text.is_empty();
         let mut words = text.into_iter().chain(file);
         let entry = match words.next() {
@@ -58,7 +69,7 @@ impl Options {
             Some(path) => Entry::File(path.into()),
             None => return Err(misuse(ErrorKind::MissingRequiredArgument, "give a FILE to run, or `-e TEXT`")),
         };
-        Ok(Options { entry, args: words.collect(), jit: !no_jit })
+        Ok(Options { entry, args: words.collect(), filesystem: allow_filesystem, network: allow_network, jit: !no_jit })
     }
 }
 

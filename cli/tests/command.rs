@@ -144,6 +144,56 @@ fn a_failed_write_is_reported() {
 }
 
 #[test]
+fn capabilities_come_from_the_options() {
+    let folder = Folder::new().with("saves/slot", "");
+    let slots = r#"print(context.hasSlot("filesystem")); print(context.hasSlot("network"))"#;
+    assert_eq!(folder.run(&["-e", slots]), printed("false\nfalse\n"));
+    assert_eq!(folder.run(&["--allow-network", "-e", slots]), printed("false\ntrue\n"));
+    let list = "print(filesystem.entries(Path.relative()).value()[0].name)";
+    assert_eq!(folder.run(&["--allow-filesystem=saves", "-e", list]), printed("slot\n"));
+    assert_fails(folder.run(&["--allow-filesystem=none", "-e", list]), 1, &["", "cannot grant the folder none"]);
+}
+
+#[test]
+fn writes_that_nobody_waits_for_come_out_in_order_with_print() {
+    let text = r#"
+        large: Encoding.UTF8.encode(import("std:text/string").repeat("x", 100000))
+        print(process.environment().get("GREETING"))
+        process.stdout().write(large)
+        print(1)
+        process.stderr().write(Encoding.UTF8.encode("warning"))
+        process.stdout().write(large)
+        process.stdout().write(Encoding.UTF8.encode("end"))
+    "#;
+    let (run, large) = (finish(Folder::new().command(&["-e", text]).env("GREETING", "hi")), "x".repeat(100_000));
+    assert!(run == (0, format!("hi\n{large}1\n{large}end"), "warning".into()), "{} {}", run.1.len(), run.2);
+}
+
+#[test]
+fn a_prompt_arrives_before_its_answer_and_a_lost_reader_ends_writes_quietly() {
+    let text = r#"
+        print("name?")
+        name: process.stdin().read(100).value()
+        while(true) { process.stdout().write(name).value() }
+    "#;
+    let folder = Folder::new();
+    let mut child = folder
+        .command(&["-e", text])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap(), "name?");
+    std::io::Write::write_all(child.stdin.as_mut().unwrap(), b"Ada\n").unwrap();
+    assert_eq!(lines.next().unwrap().unwrap(), "Ada");
+    drop(lines);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
 fn every_editors_form_of_a_file_means_the_same() {
     let plain = "f: () => {\n  print(\"é\") // why\n}\nf()\nnope\n";
     for (text, line) in [

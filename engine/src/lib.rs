@@ -48,6 +48,7 @@ pub use convert::{
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
 pub use foreign::Environment;
 pub use host::{Arguments, Bindings, Builder, Engine, IntoArgs, OnError, Task};
+pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
 pub use num_bigint::BigInt;
 pub use protos_macros::protos_module;
 #[doc(hidden)]

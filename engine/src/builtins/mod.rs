@@ -15,7 +15,6 @@ mod matching;
 mod numbers;
 mod object;
 pub mod print;
-pub mod process;
 mod range;
 mod string;
 

@@ -190,6 +190,13 @@ impl Heap {
         Ok(buffer)
     }
 
+    /// A buffer that holds exactly `octets`, copied as one block.
+    pub fn octets(&mut self, octets: &mut [u8]) -> Result<Gc<Buffer<u8>>, OutOfMemory> {
+        let buffer = self.checked_buffer::<u8>(octets.len())?;
+        buffer.append(Cell::from_mut(octets).as_slice_of_cells());
+        Ok(buffer)
+    }
+
     /// A buffer that holds exactly the elements of `runs`, one run after another.
     #[inline]
     pub fn buffer_of_runs(&mut self, runs: &[&[Slot]]) -> Result<Gc<Buffer>, OutOfMemory> {

@@ -1,6 +1,5 @@
 //! An engine's options, and putting one together.
 
-use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -9,7 +8,6 @@ use super::Engine;
 use super::entries::Status;
 use super::output::Guarded;
 use crate::builtins::print::Output;
-use crate::builtins::process;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::modules::{Catalogue, CoreError};
 use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
@@ -44,7 +42,9 @@ pub struct Builder {
     app_modules: Vec<(String, String)>,
     core_root: Option<PathBuf>,
     output: Option<Box<dyn Write + Send>>,
-    args: Vec<OsString>,
+    pub(super) grants: crate::io::Grants,
+    /// Why `build` must fail.
+    pub(super) refusal: Option<crate::Error>,
     reporter: tasks::Reporter,
     stress: Option<Stress>,
 }
@@ -57,7 +57,8 @@ impl Default for Builder {
             app_modules: Vec::new(),
             core_root: None,
             output: None,
-            args: Vec::new(),
+            grants: Default::default(),
+            refusal: None,
             reporter: tasks::Reporter::default(),
             stress: None,
         }
@@ -76,11 +77,6 @@ impl Builder {
     /// runs that; `false` will always select it.
     pub fn jit(self, _is_allowed: bool) -> Builder {
         self
-    }
-
-    /// What `process.args()` answers. The default is none.
-    pub fn args(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Builder {
-        Builder { args: args.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// What a failed entry does to the engine. The default is [`OnError::Stop`].
@@ -128,8 +124,10 @@ impl Builder {
     /// Makes the engine.
     ///
     /// # Errors
-    /// If an `app:` module's name is malformed or repeated, or if the core root is incomplete or does not parse.
+    /// If an `app:` module's name is malformed or repeated, if the core root is incomplete or does not parse, or if
+    /// a granted folder cannot be opened.
     pub fn build(mut self) -> Result<Engine> {
+        self.refusal.take().map_or(Ok(()), Err)?;
         let (app_modules, core_root) = (std::mem::take(&mut self.app_modules), self.core_root.take());
         let mut engine = self.assemble();
         if !app_modules.is_empty() {
@@ -153,9 +151,6 @@ impl Builder {
         if self.output.is_some() {
             *vm.extension() = Output(self.output);
         }
-        if !self.args.is_empty() {
-            *vm.extension() = process::Arguments(self.args);
-        }
-        Engine { vm, status: Status::Idle, on_error: self.on_error, has_started: false, bindings: None }
+        Engine { vm, status: Status::Idle, on_error: self.on_error, grants: Some(self.grants), bindings: None }
     }
 }

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Engine, OnError};
-use crate::builtins::process;
 use crate::compile::{Author, Unit};
 use crate::convert::{FromScript, Value};
 use crate::diagnostics::{Error, ErrorKind};
@@ -25,7 +24,8 @@ type RunBody = fn(&mut Engine, heap::Value) -> Result<heap::Value>;
 impl Engine {
     /// Runs `text` in a fresh context, and answers its last value.
     ///
-    /// Names from earlier evaluations are not in scope. Only the first that parses is given `process`.
+    /// Names from earlier evaluations are not in scope. Only the first that parses is given `process` and the
+    /// other capabilities.
     pub fn eval(&mut self, text: impl AsRef<str>) -> Result<Value> {
         self.eval_as(text)
     }
@@ -80,9 +80,8 @@ impl Engine {
     }
 
     fn run_module(&mut self, module: ModuleRef, run: RunBody) -> Result<heap::Value> {
-        if !std::mem::replace(&mut self.has_started, true) {
-            let process = process::new(&mut self.vm);
-            self.vm.define(module.context, "process", process);
+        if let Some(grants) = self.grants.take() {
+            grants.bestow(&mut self.vm, module.context);
         }
         let context = self.vm.heap.root(module.context.value());
         let body = self.vm.module_body(module);

@@ -8,6 +8,7 @@ mod bindings;
 mod builder;
 mod calls;
 mod entries;
+mod grants;
 mod objects;
 mod output;
 mod tasks;
@@ -35,8 +36,8 @@ pub struct Engine {
     vm: Box<Vm>,
     status: Status,
     on_error: OnError,
-    /// Whether an entry has been given `process`.
-    has_started: bool,
+    /// Until the first entry takes them.
+    grants: Option<crate::io::Grants>,
     /// The context of the last evaluation that completed.
     bindings: Option<Root>,
 }

@@ -58,7 +58,6 @@ pub trait Address: Copy + Eq {
     }
 
     /// A fresh, frozen object.
-    #[allow(dead_code)]
     fn to_value(self, vm: &mut Vm) -> Value {
         let slots = self.to_slots(vm);
         frozen::<Self>(vm, slots)

@@ -1,10 +1,23 @@
 //! Input and output: capabilities, streams, and the values that name files and peers.
 
 pub mod addresses;
+mod crossing;
+pub mod files;
+mod grants;
+mod network;
+mod opaque;
+mod path;
+pub mod process;
+mod stream;
 
-use crate::vm::RealmBuilder;
+pub use self::grants::Grants;
+use crate::vm::{RealmBuilder, Standard};
 
 /// Gives the shared prototypes of this layer their methods.
 pub fn install(realm: &mut RealmBuilder) {
     addresses::install(realm);
+    network::install(realm);
+    process::install(realm);
+    realm.methods(Standard::Path, path::METHODS);
+    realm.methods(Standard::Filesystem, files::METHODS);
 }

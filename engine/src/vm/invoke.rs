@@ -147,7 +147,7 @@ impl Vm {
         if !call.labels.is_empty() {
             let position = |_: &mut Vm, label: Name| native.labels.iter().position(|&known| known == label.as_str());
             let filled = self.place_labelled(call, native.labels.len(), position)?;
-            for slot in (call.count..filled).map(|index| call.argument(index)) {
+            for slot in (call.count..filled).filter(|_| !native.sees_omissions).map(|index| call.argument(index)) {
                 self.stack
                     .set(slot, Some(self.stack.get(slot)).filter(|value| !value.is_absent()).unwrap_or(Value::NULL));
             }

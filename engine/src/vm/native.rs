@@ -35,6 +35,8 @@ pub struct Native {
     pub arity: Arity,
     /// The labels that it accepts, by position. With none, a named argument is an Error.
     pub labels: &'static [&'static str],
+    /// Whether a skipped argument is left absent, for [`Args::given`], rather than made `null`.
+    pub sees_omissions: bool,
     pub run: NativeFn,
 }
 
@@ -45,12 +47,12 @@ impl Native {
     }
 
     pub const fn between(name: &'static str, least: u32, most: u32, run: NativeFn) -> Native {
-        Native { name, arity: Arity { least, most }, labels: &[], run }
+        Native { name, arity: Arity { least, most }, labels: &[], sees_omissions: false, run }
     }
 
     /// Takes any number of arguments, as a script's Closure does.
     pub const fn any(name: &'static str, run: NativeFn) -> Native {
-        Native { name, arity: Arity::ANY, labels: &[], run }
+        Native::between(name, Arity::ANY.least, Arity::ANY.most, run)
     }
 
     /// Lets callers name the arguments. One that is skipped is `null`.
@@ -58,9 +60,14 @@ impl Native {
         Native { labels, ..self }
     }
 
+    /// For a native that tells a skipped argument from `null`. It must read those with [`Args::given`].
+    pub const fn seeing_omissions(self) -> Native {
+        Native { sees_omissions: true, ..self }
+    }
+
     /// `Object.call` or `Object.construct`. The machine runs these itself, because they pass labels along.
     pub const fn intercepted(name: &'static str) -> Native {
-        Native { name, arity: Arity::NONE, labels: &[], run: |_, _| unreachable!("no count of arguments is allowed") }
+        Native { arity: Arity::NONE, ..Native::any(name, |_, _| unreachable!("no count of arguments is allowed")) }
     }
 }
 
@@ -100,6 +107,11 @@ impl<'a> Args<'a> {
     #[inline(always)]
     pub fn get(self, index: usize) -> Value {
         self.0.get(HEAD + index).map_or(Value::NULL, Slot::get)
+    }
+
+    /// An argument, unless the caller left it out.
+    pub fn given(self, index: usize) -> Option<Value> {
+        self.0.get(HEAD + index).map(Slot::get).filter(|value| !value.is_absent())
     }
 
     /// The arguments from `first` on.

@@ -39,6 +39,16 @@ standard_objects! {
     Complex: Number,
     String: Object,
     Encoding: Object,
+    Process: Object,
+    Environment: Object,
+    InputStream: Object,
+    OutputStream: Object,
+    Path: Object,
+    Filesystem: Object,
+    Network: Object,
+    TcpListener: Object,
+    TcpAcceptor: Object,
+    TcpConnection: Object,
     Array: Object,
     Map: Object,
     IdentityMap: Object,
@@ -78,6 +88,15 @@ impl Standard {
 
     pub fn name(self) -> &'static str {
         Standard::ALL[self as usize].1
+    }
+
+    /// Whether scripts reach it only as the parent of what a capability answers.
+    fn is_unnamed_resource(self) -> bool {
+        use Standard::*;
+        matches!(
+            self,
+            Environment | InputStream | OutputStream | Filesystem | TcpListener | TcpAcceptor | TcpConnection
+        )
     }
 
     fn is_in_prelude(self) -> bool {
@@ -227,7 +246,9 @@ impl RealmBuilder {
         let unfrozen = objects.iter().copied().chain([print_scope, prelude]).collect();
         let frozen_closure_shape = heap.frozen_shape(plain_shape);
         let mut builder = RealmBuilder { heap, objects, frozen_closure_shape, print_scope, prelude, unfrozen };
-        for &(which, name, _) in Standard::ALL.iter().filter(|(which, ..)| which.is_in_prelude()) {
+        for &(which, name, _) in
+            Standard::ALL.iter().filter(|(which, ..)| which.is_in_prelude() && !which.is_unnamed_resource())
+        {
             builder.define(prelude, name, builder.object(which).value());
         }
         builder
