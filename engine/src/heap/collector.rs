@@ -229,6 +229,12 @@ impl Heap {
         }
     }
 
+    /// Earns a little of a step with no allocation, so that a script which stops allocating is rid of the barrier.
+    #[inline]
+    pub fn age(&mut self) {
+        self.debt += if self.is_marking() { BYTES_PER_STEP / 64 } else { 0 };
+    }
+
     #[inline]
     pub fn wants_step(&self) -> bool {
         let is_busy = self.phase != Phase::Resting || self.space.has_unswept_large_cells();

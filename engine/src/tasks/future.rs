@@ -70,6 +70,9 @@ enum Waiter {
     Observer(Box<dyn Observer>),
 }
 
+/// With a typical observer's own box.
+const BYTES_PER_WAITER: usize = 2 * size_of::<Waiter>();
+
 impl Waiter {
     fn is_stale(&self, future: Future) -> bool {
         match self {
@@ -99,7 +102,7 @@ impl Trace for State {
     fn owned_bytes(&self) -> usize {
         self.extras
             .get()
-            .map_or(0, |extras| size_of::<Extras>() + extras.borrow().waiters.capacity() * 3 * size_of::<Waiter>())
+            .map_or(0, |extras| size_of::<Extras>() + extras.borrow().waiters.capacity() * BYTES_PER_WAITER)
     }
 }
 
@@ -208,7 +211,7 @@ impl Future {
         assert!(self.extras().canceller.replace(Box::new(canceller)).is_none(), "a Future has one canceller");
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_task(self, vm: &mut Vm, task: TaskRef) {
         if self.0.waiter.get().is_none() && self.0.extras.get().is_none() {
             return self.0.waiter.set(Some(task));
@@ -216,20 +219,33 @@ impl Future {
         self.add_waiter(vm, Waiter::Task(task));
     }
 
+    #[inline(always)]
     fn add_waiter(self, vm: &mut Vm, waiter: Waiter) {
-        let is_full = self.0.extras.get().is_some_and(|extras| {
-            let waiters = &extras.borrow().waiters;
-            waiters.len() == waiters.capacity()
-        });
-        if is_full {
-            // A Future that never settles must not collect everyone who has given up on it.
-            vm.heap.shade_with(|marker| self.0.trace(marker));
-            let waiters = &mut self.extras().waiters;
-            waiters.retain(|waiter| !waiter.is_stale(self));
-            waiters.reserve(waiters.len());
+        let mut extras = self.extras();
+        if extras.waiters.len() == extras.waiters.capacity() {
+            drop(extras);
+            self.make_room_for_waiter(vm);
+            extras = self.extras();
         }
-        vm.heap.account(size_of::<Extras>());
-        self.extras().waiters.push(waiter);
+        extras.waiters.push(waiter);
+    }
+
+    /// A Future that never settles must not collect everyone who has given up on it.
+    #[inline(never)]
+    fn make_room_for_waiter(self, vm: &mut Vm) {
+        vm.heap.shade_with(|marker| self.0.trace(marker));
+        let waiters = &mut self.extras().waiters;
+        waiters.retain(|waiter| !waiter.is_stale(self));
+        waiters.reserve_exact(waiters.len().max(1));
+        vm.heap.account(size_of::<Extras>() + (waiters.capacity() - waiters.len()) * BYTES_PER_WAITER);
+    }
+
+    pub(super) fn waiter_count(self) -> usize {
+        self.extras().waiters.len()
+    }
+
+    pub(super) fn expect_waiters(self, count: usize) {
+        self.extras().waiters.reserve(count);
     }
 
     /// Whether anybody is still waiting for it.

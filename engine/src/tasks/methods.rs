@@ -1,6 +1,7 @@
 //! What scripts send to Futures, and `future` on Closures.
 
 use super::future::Future;
+use super::scheduler::Scheduler;
 use super::task::{self, Options};
 use super::{combine, spawn};
 use crate::builtins::arguments;
@@ -42,7 +43,7 @@ fn value(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let future = this(vm, args)?;
     match future.demand(vm) {
         Some(outcome) => outcome.into_result(vm).map_err(|error| vm.signal(error)),
-        None => Err(task::suspend(vm, args, future)),
+        None => Err(task::suspend(&Scheduler::of(vm), vm, args, future)),
     }
 }
 

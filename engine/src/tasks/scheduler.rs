@@ -57,7 +57,7 @@ impl Drop for Scheduler {
 }
 
 impl Scheduler {
-    #[inline]
+    #[inline(always)]
     pub fn of(vm: &mut Vm) -> Rc<Scheduler> {
         vm.extension::<Installed>().0.clone()
     }

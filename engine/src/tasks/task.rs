@@ -56,7 +56,7 @@ pub(super) struct Task {
     pub future: Future,
     pub family: Family,
     awaited: Cell<Option<Future>>,
-    /// Out while it runs, and gone once its script has ended.
+    /// Borrowed while it runs, and gone once its script has ended.
     fiber: RefCell<Option<Fiber>>,
     pub phase: Cell<Phase>,
     pub class: Class,
@@ -70,7 +70,8 @@ impl Trace for Task {
         self.future.trace(marker);
         self.family.trace(marker);
         self.awaited.get().inspect(|awaited| awaited.trace(marker));
-        self.fiber.borrow().iter().for_each(|fiber| fiber.trace(marker));
+        // A running fiber is the machine's own stack, which is a root.
+        self.fiber.try_borrow().iter().flat_map(|fiber| fiber.as_ref()).for_each(|fiber| fiber.trace(marker));
     }
 }
 
@@ -135,7 +136,7 @@ pub(super) fn spawn_after(vm: &mut Vm, source: Future, transform: Value) -> Futu
 }
 
 /// Gives `task` its next turn once `future`, which has been demanded, is settled.
-#[inline]
+#[inline(always)]
 pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Future) {
     task.awaited.replace(Some(future)).inspect(|old| vm.heap.shade_cell(old.0));
     task.phase.set(Phase::Waiting);
@@ -143,18 +144,17 @@ pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Fu
 }
 
 /// Ends the native `value()`, on a Future that is pending.
-#[inline]
-pub(super) fn suspend(vm: &mut Vm, args: Args<'_>, future: Future) -> Raised {
-    let scheduler = Scheduler::of(vm);
+#[inline(always)]
+pub(super) fn suspend(scheduler: &Scheduler, vm: &mut Vm, args: Args<'_>, future: Future) -> Raised {
     if vm.is_unwinding() {
-        note_unwinding(&scheduler, vm);
+        note_unwinding(scheduler, vm);
     }
     match scheduler.current.get() {
         Some(task) if task.cancellation.get() == Cancellation::Requested => {
             task.cancellation.set(Cancellation::Delivered);
             return vm.cancel();
         }
-        Some(task) => wait(&scheduler, vm, task, future),
+        Some(task) => wait(scheduler, vm, task, future),
         None => scheduler.entry_awaits.set(Some(future)),
     }
     vm.suspend(args)
@@ -170,12 +170,14 @@ fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
 }
 
 /// Runs one turn of a task from the queue.
-#[inline]
+#[inline(always)]
 pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
     let outcome = awaited.and_then(Future::outcome);
     let is_cancelled = task.cancellation.get() == Cancellation::Requested;
-    let Some(mut fiber) = task.fiber.take() else {
+    let mut place = task.fiber.borrow_mut();
+    let Some(fiber) = place.as_mut() else {
+        drop(place);
         return inherit(scheduler, vm, task, awaited.filter(|_| !is_cancelled));
     };
     let how = match (fiber.has_started(), outcome) {
@@ -192,28 +194,32 @@ pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
             Resume::Start
         }
         (false, _) => {
-            end_script(scheduler, vm, fiber);
+            drop(place);
+            end_script(scheduler, vm, task);
             return inherit(scheduler, vm, task, awaited.filter(|_| !is_cancelled));
         }
     };
     task.phase.set(Phase::Running);
     scheduler.current.set(Some(task));
-    let exit = vm.resume(&mut fiber, how);
+    let exit = vm.resume(fiber, how);
+    drop(place);
     scheduler.current.set(None);
-    if let Exit::Suspended = exit {
-        task.fiber.replace(Some(fiber));
-    } else {
-        end_script(scheduler, vm, fiber);
+    if let Some(exit) = exit {
+        end_script(scheduler, vm, task);
         finish(scheduler, vm, task, exit);
     }
 }
 
-fn end_script(scheduler: &Scheduler, vm: &mut Vm, fiber: Fiber) {
-    vm.discard(fiber);
-    scheduler.live_count.set(scheduler.live_count.get() - 1);
+#[inline(never)]
+fn end_script(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    if let Some(fiber) = task.fiber.take() {
+        vm.discard(fiber);
+        scheduler.live_count.set(scheduler.live_count.get() - 1);
+    }
 }
 
 /// Takes the outcome of a settled `source`, or with none is cancelled.
+#[inline(never)]
 fn inherit(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, source: Option<Future>) {
     let Some(source) = source else { return conclude(scheduler, vm, task, Settled::Cancelled, true) };
     if let Some(escape) = source.escape() {
@@ -237,7 +243,7 @@ fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Exit) {
             task.future.extras().escape = Some(escape);
             conclude(scheduler, vm, task, outcome, true);
         }
-        Exit::Cancelled | Exit::Suspended => conclude(scheduler, vm, task, Settled::Cancelled, true),
+        Exit::Cancelled => conclude(scheduler, vm, task, Settled::Cancelled, true),
     }
 }
 
@@ -306,10 +312,11 @@ pub(super) fn cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future
 /// Ends a task that is not running, without its cleanups.
 pub fn abandon(vm: &mut Vm, future: Future) {
     let scheduler = Scheduler::of(vm);
-    let Some((task, fiber)) = future.0.task.get().and_then(|task| Some((task, task.fiber.take()?))) else { return };
+    let is_resting = |task: &TaskRef| task.fiber.try_borrow().is_ok_and(|fiber| fiber.is_some());
+    let Some(task) = future.0.task.get().filter(is_resting) else { return };
     if task.phase.get() == Phase::Queued {
         scheduler.dequeue(task);
     }
-    end_script(&scheduler, vm, fiber);
+    end_script(&scheduler, vm, task);
     conclude(&scheduler, vm, task, Settled::Cancelled, true);
 }

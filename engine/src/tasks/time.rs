@@ -11,8 +11,9 @@ use std::sync::Mutex;
 use super::future::{Future, Settled};
 use super::port::{WeakPort, lock};
 use super::scheduler::Scheduler;
+use super::task;
 use crate::heap::{Marker, Value};
-use crate::vm::Vm;
+use crate::vm::{Args, Outcome, Vm};
 
 /// Sixty ticks of a sixtieth of a second must make a second, however they round.
 const TOLERANCE_SECONDS: f64 = 1e-9;
@@ -90,6 +91,9 @@ impl Eq for Armed {}
 #[derive(Default)]
 pub(super) struct Timers {
     next_frame: Vec<Future>,
+    /// One of those, for all the tasks that only wait for it, and how many did last time.
+    shared: Option<Future>,
+    shared_count: usize,
     armed: BinaryHeap<Armed>,
     serial: u64,
     is_subscribed: bool,
@@ -128,12 +132,28 @@ pub fn now(vm: &mut Vm) -> f64 {
     moment(vm).seconds
 }
 
-/// A Future of the next tick's `dt`.
-#[inline]
-pub fn next_frame(vm: &mut Vm) -> Future {
-    let (scheduler, future) = (Scheduler::of(vm), Future::pending(vm));
+/// The native `nextFrame()`: a Future of the next tick's `dt`.
+///
+/// In `nextFrame().value()`, no script sees the Future. Then this does the waiting too, and all such waits share one.
+pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let scheduler = Scheduler::of(vm);
+    if !args.absorb_next_send(vm.realm.selectors.value) {
+        return Ok(fresh_next_frame(&scheduler, vm).value());
+    }
+    let shared = scheduler.timers.borrow().shared;
+    let shared = shared.unwrap_or_else(|| {
+        let (future, timers) = (fresh_next_frame(&scheduler, vm), &mut *scheduler.timers.borrow_mut());
+        future.expect_waiters(timers.shared_count);
+        *timers.shared.insert(future)
+    });
+    Err(task::suspend(&scheduler, vm, args, shared))
+}
+
+#[inline(never)]
+fn fresh_next_frame(scheduler: &Scheduler, vm: &mut Vm) -> Future {
+    let future = Future::pending(vm);
     scheduler.timers.borrow_mut().next_frame.push(future);
-    subscribe(&scheduler, vm);
+    subscribe(scheduler, vm);
     future
 }
 
@@ -166,6 +186,8 @@ pub(super) fn arm(vm: &mut Vm, future: Future) {
 
 fn on_tick(vm: &mut Vm, dt: f64) {
     let (scheduler, now) = (Scheduler::of(vm), moment(vm));
+    let shared = scheduler.timers.borrow_mut().shared.take();
+    scheduler.timers.borrow_mut().shared_count = shared.map_or(0, Future::waiter_count);
     let mut waiting = std::mem::take(&mut scheduler.timers.borrow_mut().next_frame);
     waiting.drain(..).for_each(|future| future.settle_in(&scheduler, vm, Settled::Resolved(Value::float(dt))));
     // Settling runs no script, so nothing has been added meanwhile.

@@ -62,9 +62,8 @@ pub enum Resume {
     Cancel,
 }
 
-/// Why a fiber stopped.
+/// How a fiber ended.
 pub enum Exit {
-    Suspended,
     Returned(Value),
     Cancelled,
     Escaped(Box<Escape>),
@@ -110,41 +109,55 @@ impl Vm {
         self.unwind(frame, Goal::Host, Value::ABSENT)
     }
 
-    /// Runs `fiber` until it stops, while no other script is running.
-    #[inline]
-    pub fn resume(&mut self, fiber: &mut Fiber, how: Resume) -> Exit {
+    /// Runs `fiber` until it ends or suspends, while no other script is running.
+    #[inline(always)]
+    pub fn resume(&mut self, fiber: &mut Fiber, how: Resume) -> Option<Exit> {
         self.heap.shade_with(|marker| fiber.trace(marker));
-        self.idle_stack = self.swap_stack(std::mem::take(&mut fiber.slots));
+        self.swap_stack(&mut fiber.slots);
+        std::mem::swap(&mut self.idle_stack, &mut fiber.slots);
         self.calls_left -= fiber.depth as isize;
-        self.escape = fiber.escape.take().map(|escape| *escape);
-        let outcome = if std::mem::replace(&mut fiber.has_started, true) {
-            self.continue_at(fiber.top as usize - usize::from(WINDOW_HEAD), how)
-        } else {
-            let (callee, count) = (self.stack.get(CALLEE), fiber.top as usize - FIRST_ARGUMENT);
-            match Name::of(self.stack.get(SELECTOR)) {
-                Some(selector) => self.send(callee, selector, count),
-                None => self.call(callee, count),
-            }
+        if let Some(escape) = fiber.escape.take() {
+            self.escape = Some(*escape);
+        }
+        let outcome = match fiber.has_started {
+            true => self.continue_at(fiber.top as usize - usize::from(WINDOW_HEAD), how),
+            false => self.start_fiber(fiber),
         };
-        let exit = match (outcome, self.suspended_window.take()) {
-            (Ok(value), _) => Exit::Returned(value),
-            (Err(_), Some(window)) => {
+        let exit = match self.suspended_window.take() {
+            Some(window) => {
                 self.put_aside(fiber, window);
-                Exit::Suspended
+                None
             }
-            (Err(raised), None) => match self.take_escape(raised) {
-                Escape { cause: Ok(error), .. } if error.is_absent() => Exit::Cancelled,
-                escape => Exit::Escaped(Box::new(escape)),
-            },
+            None => Some(self.exit_with(outcome)),
         };
-        self.escape = None;
-        let idle_stack = std::mem::take(&mut self.idle_stack);
-        fiber.slots = self.swap_stack(idle_stack);
+        std::mem::swap(&mut self.idle_stack, &mut fiber.slots);
+        self.swap_stack(&mut fiber.slots);
         fiber.marked_in.set(self.heap.colour());
         exit
     }
 
-    #[inline]
+    #[inline(never)]
+    fn start_fiber(&mut self, fiber: &mut Fiber) -> Outcome {
+        fiber.has_started = true;
+        let (callee, count) = (self.stack.get(CALLEE), fiber.top as usize - FIRST_ARGUMENT);
+        match Name::of(self.stack.get(SELECTOR)) {
+            Some(selector) => self.send(callee, selector, count),
+            None => self.call(callee, count),
+        }
+    }
+
+    #[inline(never)]
+    fn exit_with(&mut self, outcome: Outcome) -> Exit {
+        let exit = match outcome.map_err(|raised| self.take_escape(raised)) {
+            Ok(value) => Exit::Returned(value),
+            Err(Escape { cause: Ok(error), .. }) if error.is_absent() => Exit::Cancelled,
+            Err(escape) => Exit::Escaped(Box::new(escape)),
+        };
+        self.escape = None;
+        exit
+    }
+
+    #[inline(always)]
     fn continue_at(&mut self, window: usize, how: Resume) -> Outcome {
         let link = Link(self.stack.get(window + 1));
         let base = window - link.window();
@@ -165,7 +178,7 @@ impl Vm {
     }
 
     /// Records in `fiber` everything about the suspended script but its slots.
-    #[inline]
+    #[inline(always)]
     fn put_aside(&mut self, fiber: &mut Fiber, window: usize) {
         self.finish_marking_stack();
         let idle_calls = self.limits.calls();
@@ -182,7 +195,7 @@ impl Vm {
         let mut fiber = self.new_fiber(Value::NULL, None, &[]);
         self.put_aside(&mut fiber, window);
         fiber.has_started = true;
-        fiber.slots = self.swap_stack(std::mem::take(&mut fiber.slots));
+        self.swap_stack(&mut fiber.slots);
         Some(fiber)
     }
 }

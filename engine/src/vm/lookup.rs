@@ -35,7 +35,7 @@ pub(super) struct Entry {
     pub extended: Cell<Option<ShapeRef>>,
     /// An entry that matches no shape may stand for a table of entries, indexed by the shape's serial.
     pub ways: Option<Gc<Buffer>>,
-    name: Option<Name>,
+    pub name: Option<Name>,
 }
 
 impl Entry {

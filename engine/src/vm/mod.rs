@@ -137,14 +137,23 @@ impl Vm {
     }
 
     /// The machine's one `T`, made on first use. It must be `Send`, apart from pointers into this heap.
-    #[inline]
+    #[inline(always)]
     pub fn extension<T: Trace + Default>(&mut self) -> &mut T {
-        let position = self.extensions.iter().position(|(id, _)| *id == TypeId::of::<T>()).unwrap_or_else(|| {
-            self.extensions.push((TypeId::of::<T>(), Box::new(T::default())));
+        if self.extensions.first().is_none_or(|(id, _)| *id != TypeId::of::<T>()) {
+            self.bring_to_front(TypeId::of::<T>(), || Box::new(T::default()));
+        }
+        // SAFETY: it is stored beside the id of its type.
+        unsafe { &mut *std::ptr::from_mut(&mut *self.extensions[0].1).cast::<T>() }
+    }
+
+    /// Whichever is in use is found first.
+    #[inline(never)]
+    fn bring_to_front(&mut self, wanted: TypeId, make: fn() -> Box<dyn Extension>) {
+        let position = self.extensions.iter().position(|(id, _)| *id == wanted).unwrap_or_else(|| {
+            self.extensions.push((wanted, make()));
             self.extensions.len() - 1
         });
-        // SAFETY: it is stored beside the id of its type.
-        unsafe { &mut *std::ptr::from_mut(&mut *self.extensions[position].1).cast::<T>() }
+        self.extensions.swap(0, position);
     }
 
     /// The machine's one `T`, if anything has made it.

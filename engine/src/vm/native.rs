@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::function::native_closure;
 use super::{Outcome, Purpose, Raised, Standard, Vm, describe};
-use crate::heap::{Closure, Gc, Object, Slot, Value};
+use crate::heap::{Closure, Gc, Name, Object, Slot, Value};
 
 pub type NativeFn = fn(&mut Vm, Args<'_>) -> Outcome;
 
@@ -138,6 +138,13 @@ impl<'a> Args<'a> {
 
     pub(super) fn link(self) -> super::stack::Link {
         super::stack::Link(self.head(1))
+    }
+
+    /// If the answer would only be sent `selector`, with no arguments, lets the native answer for that send instead.
+    #[inline]
+    pub fn absorb_next_send(self, selector: Name) -> bool {
+        let link = self.link().next().link_of_send_to(self.link(), selector);
+        link.inspect(|link| self.0[1].set_unbarriered(link.0)).is_some()
     }
 
     /// One of the values given to [`Vm::native_closure`].

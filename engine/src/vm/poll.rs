@@ -92,6 +92,7 @@ impl Vm {
     #[cold]
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
         self.heap.ticks = TICKS_PER_POLL;
+        self.heap.age();
         let is_interrupted = self.interrupt.as_ref().is_some_and(|interrupt| interrupt.load(Ordering::Relaxed));
         if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() && !is_interrupted {
             return pc;

@@ -122,6 +122,7 @@ pub struct Selectors {
     pub at_put: Name,
     pub start: Name,
     pub stop: Name,
+    pub value: Name,
     comparisons: [Name; 5],
 }
 
@@ -297,6 +298,7 @@ impl RealmBuilder {
             at_put: heap.intern("atPut"),
             start: heap.intern("start"),
             stop: heap.intern("stop"),
+            value: heap.intern("value"),
             comparisons: ["<", "<=", ">", ">=", "=="].map(|name| heap.intern(name)),
         };
         let method = |name| {

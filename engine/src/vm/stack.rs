@@ -233,14 +233,13 @@ impl Vm {
         }
     }
 
-    /// Puts other slots in place, with no frame running, and answers the old ones. Those must be wholly marked.
-    #[inline]
-    pub(super) fn swap_stack(&mut self, slots: Box<[Slot]>) -> Box<[Slot]> {
+    /// Exchanges the stack's slots, which must be wholly marked, for others. No frame is running afterwards.
+    #[inline(always)]
+    pub(super) fn swap_stack(&mut self, slots: &mut Box<[Slot]>) {
         debug_assert!(self.stack.unmarked.is_empty());
-        let old = std::mem::replace(&mut self.stack.slots, slots);
+        std::mem::swap(&mut self.stack.slots, slots);
         self.stack_end = self.stack.end();
         self.set_base(0);
-        old
     }
 
     /// Makes sure of `len` slots. The stack may move.

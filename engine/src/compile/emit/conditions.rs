@@ -78,7 +78,7 @@ impl Emitter<'_> {
 
     fn compare(&mut self, id: ExprId, op: Comparison, operands: [ExprId; 2], test: Test) {
         let (left, right) = self.operands(operands, Some(test.scratch), |constant| compares_with(op, constant));
-        let window = self.free_window();
+        let window = self.free_window(1);
         self.emit_for(id, Op::Compare { op, left, right, when: test.when, target: test.target, window });
         self.branch_on_register(window, test);
     }

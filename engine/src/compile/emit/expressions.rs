@@ -74,7 +74,7 @@ impl Emitter<'_> {
                 Form::Binary { op, left, right, selector } => self.binary(id, op, [left, right], selector, dest),
                 Form::Unary { op, operand, selector } => self.produce(dest, |emitter, dest, dst| {
                     let src = emitter.operand(operand, false, dest.scratch());
-                    let window = emitter.free_window();
+                    let window = emitter.free_window(0);
                     emitter.emit_for(id, Op::Unary { op, dst, src, window, selector });
                 }),
                 Form::Other => self.produce(dest, |emitter, dest, dst| emitter.call(id, dest, dst)),
@@ -148,7 +148,7 @@ impl Emitter<'_> {
                     (Operand::Reg(left), right)
                 }
             };
-            let window = emitter.free_window();
+            let window = emitter.free_window(1);
             emitter.emit_for(id, Op::Binary { op, dst, left, right, window, selector });
         });
     }
@@ -160,7 +160,8 @@ impl Emitter<'_> {
                 let later_is_complex = parts[index + 1..].iter().any(|&part| emitter.scopes.is_complex(part));
                 emitter.operand(parts[index], later_is_complex, None)
             });
-            let window = emitter.free_window();
+            // Only an index write is a send.
+            let window = if N == 3 { emitter.free_window(2) } else { 0 };
             emitter.emit_for(id, op(regs, window));
             emitter.deliver(dest, Operand::Reg(regs[N - 1]));
         });

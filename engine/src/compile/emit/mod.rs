@@ -219,8 +219,8 @@ impl Emitter<'_> {
     }
 
     /// A window above everything that is live, for an operator that may have to send.
-    fn free_window(&mut self) -> Reg {
-        self.scoped(|emitter| emitter.registers(usize::from(WINDOW_HEAD) + 2))
+    fn free_window(&mut self, argument_count: usize) -> Reg {
+        self.scoped(|emitter| emitter.registers(usize::from(WINDOW_HEAD) + argument_count))
     }
 
     fn scoped<R>(&mut self, emit: impl FnOnce(&mut Self) -> R) -> R {

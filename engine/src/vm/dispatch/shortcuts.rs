@@ -2,12 +2,13 @@
 
 use super::instr::{Instr, Pc};
 use super::link::for_arguments;
-use super::operands::Constant;
+use super::operands::{Constant, Nothing};
 use super::{Handler, calls, fields, miss, variables};
 use crate::compile::bytecode::Arguments;
 use crate::heap::{Buffer, Gc, Heap, Name, Raw, ShapeRef, Slot, Value};
 use crate::vm::Vm;
 use crate::vm::lookup::{Entry, EntryRef, is_shape};
+use crate::vm::stack::Link;
 
 /// A site's table of entries is searched this far from a shape's own place.
 const PROBES: usize = 4;
@@ -128,6 +129,19 @@ impl Pc {
     /// Whether the site already bets on creating its slot in objects of this shape.
     pub fn creates_from(self, shape: ShapeRef) -> bool {
         self.has_handler(fields::create_field) && self.x() == shape.address() as u64
+    }
+
+    /// This instruction's link, if it sends `selector` to the answer of `call` and nothing else reads that answer.
+    /// It may say no in error, as it does before the send has first run.
+    #[inline]
+    pub fn link_of_send_to(self, call: Link, selector: Name) -> Option<Link> {
+        // A receiver that is in the send's own window is a temporary, which the send overwrites.
+        let window = u32::from(self.instr().d);
+        let is_it = self.has_handler(calls::send::<Nothing>)
+            && call.dst_and_window() == window * 0x1_0001
+            && self.ab() >> 16 == window
+            && self.entry().name == Some(selector);
+        is_it.then(|| Link::packed(self.ab(), self.next()))
     }
 
     /// Answers whether the site was not marked already.
