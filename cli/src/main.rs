@@ -74,6 +74,12 @@ fn grant(builder: protos::Builder, options: &Options, output: Output) -> protos:
     if let Some(folder) = &options.filesystem {
         builder = builder.allow_filesystem(folder);
     }
+    if options.entropy {
+        builder = builder.allow_entropy();
+    }
+    if options.clock {
+        builder = builder.allow_clock();
+    }
     if options.network { builder.allow_network() } else { builder }
 }
 

@@ -32,6 +32,14 @@ struct CommandLine {
     #[arg(long)]
     allow_network: bool,
 
+    /// Grant `entropy`, for secure random bytes
+    #[arg(long)]
+    allow_entropy: bool,
+
+    /// Grant `clock`, for the time of day
+    #[arg(long)]
+    allow_clock: bool,
+
     /// Use only the interpreter
     #[arg(long)]
     no_jit: bool,
@@ -47,6 +55,8 @@ pub struct Options {
     pub args: Vec<OsString>,
     pub filesystem: Option<PathBuf>,
     pub network: bool,
+    pub entropy: bool,
+    pub clock: bool,
     pub jit: bool,
 }
 
@@ -58,8 +68,16 @@ pub enum Entry {
 impl Options {
     /// A request for the help or the version is an error too, as always with clap.
     pub fn parse() -> Result<Options, clap::Error> {
-        let CommandLine { file, text, allow_filesystem, allow_network, no_jit, version: () } =
-            CommandLine::try_parse()?;
+        let CommandLine {
+            file,
+            text,
+            allow_filesystem,
+            allow_network,
+            allow_entropy,
+            allow_clock,
+            no_jit,
+            version: (),
+        } = CommandLine::try_parse()?;
         let is_text = !text.is_empty();
         let mut words = text.into_iter().chain(file);
         let entry = match words.next() {
@@ -69,7 +87,15 @@ impl Options {
             Some(path) => Entry::File(path.into()),
             None => return Err(misuse(ErrorKind::MissingRequiredArgument, "give a FILE to run, or `-e TEXT`")),
         };
-        Ok(Options { entry, args: words.collect(), filesystem: allow_filesystem, network: allow_network, jit: !no_jit })
+        Ok(Options {
+            entry,
+            args: words.collect(),
+            filesystem: allow_filesystem,
+            network: allow_network,
+            entropy: allow_entropy,
+            clock: allow_clock,
+            jit: !no_jit,
+        })
     }
 }
 

@@ -155,6 +155,22 @@ fn capabilities_come_from_the_options() {
 }
 
 #[test]
+fn entropy_and_clock_each_need_their_flag() {
+    let slots = r#"print([context.hasSlot("entropy"), context.hasSlot("clock")])"#;
+    assert_eq!(Folder::new().run(&["-e", slots]), printed("[false, false]\n"));
+    assert_eq!(Folder::new().run(&["--allow-entropy", "-e", slots]), printed("[true, false]\n"));
+    assert_eq!(Folder::new().run(&["--allow-clock", "-e", slots]), printed("[false, true]\n"));
+}
+
+#[test]
+fn lines_that_nobody_waits_for_are_written_before_the_end() {
+    let text = r#"
+        console: import("std:io/process_streams").stdoutWriter(process)
+        for(i, 0, 2000) { console.writeLine("x") }"#;
+    assert_eq!(run_file(text), printed(&"x\n".repeat(2000)));
+}
+
+#[test]
 fn writes_that_nobody_waits_for_come_out_in_order_with_print() {
     let text = r#"
         large: Encoding.UTF8.encode(import("std:text/string").repeat("x", 100000))

@@ -18,6 +18,12 @@ static SCRIPT: Script =
     Script::new("bytes.protos", include_str!("bytes.protos"), &[&[Native::exact("plain", 1, plain)]]);
 static EACH: ScriptFunction = ScriptFunction(&SCRIPT, "each");
 
+/// Fresh, open Bytes.
+pub fn new(vm: &mut Vm, octets: &mut [u8]) -> Outcome {
+    let buffer = vm.heap.octets(octets)?;
+    Ok(vm.heap.bytes(vm.realm.shape(Standard::Bytes), buffer))
+}
+
 fn this(vm: &mut Vm, args: Args<'_>) -> Outcome<Gc<Sequence<u8>>> {
     arguments::receiver(vm, args, "Bytes", Value::as_bytes)
 }

@@ -6,9 +6,9 @@
 
 pub mod arguments;
 pub mod array;
-mod bytes;
+pub mod bytes;
 mod control;
-mod encoding;
+pub mod encoding;
 mod errors;
 pub mod map;
 mod matching;

@@ -98,4 +98,16 @@ impl Builder {
         self.grants.network = true;
         self
     }
+
+    /// Grants `entropy`: secure random bytes from the operating system.
+    pub fn allow_entropy(mut self) -> Builder {
+        self.grants.entropy = true;
+        self
+    }
+
+    /// Grants `clock`: the time of day.
+    pub fn allow_clock(mut self) -> Builder {
+        self.grants.clock = true;
+        self
+    }
 }

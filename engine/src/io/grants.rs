@@ -1,5 +1,7 @@
 //! The authority that a host gives its first entry.
 
+use super::clock::Clock;
+use super::entropy::Entropy;
 use super::files::Filesystem;
 use super::network::Network;
 use super::opaque::Opaque;
@@ -12,6 +14,8 @@ pub struct Grants {
     pub process: Process,
     pub filesystem: Option<Filesystem>,
     pub network: bool,
+    pub entropy: bool,
+    pub clock: bool,
 }
 
 impl Grants {
@@ -20,6 +24,8 @@ impl Grants {
         grant(vm, context, "process", Some(self.process));
         grant(vm, context, "filesystem", self.filesystem);
         grant(vm, context, "network", self.network.then_some(Network));
+        grant(vm, context, "entropy", self.entropy.then(Entropy::default));
+        grant(vm, context, "clock", self.clock.then_some(Clock));
     }
 }
 

@@ -1,7 +1,9 @@
 //! Input and output: capabilities, streams, and the values that name files and peers.
 
 pub mod addresses;
+mod clock;
 mod crossing;
+mod entropy;
 pub mod files;
 mod grants;
 mod network;
@@ -9,6 +11,7 @@ mod opaque;
 mod path;
 pub mod process;
 mod stream;
+pub mod wrappers;
 
 pub use self::grants::Grants;
 use crate::vm::{RealmBuilder, Standard};
@@ -18,6 +21,9 @@ pub fn install(realm: &mut RealmBuilder) {
     addresses::install(realm);
     network::install(realm);
     process::install(realm);
+    wrappers::install(realm);
+    realm.methods(Standard::Clock, clock::METHODS);
+    realm.methods(Standard::Entropy, entropy::METHODS);
     realm.methods(Standard::Path, path::METHODS);
     realm.methods(Standard::Filesystem, files::METHODS);
 }

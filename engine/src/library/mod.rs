@@ -8,6 +8,7 @@ mod bounds;
 mod collections;
 mod network;
 mod runtime;
+mod streams;
 mod tasks;
 mod test;
 mod text;
@@ -44,13 +45,21 @@ pub static LIBRARIES: &[(&str, &Library)] = &[
     ("collections/map", &collections::map::LIBRARY),
     ("collections/range", &collections::RANGE_LIBRARY),
     ("collections/set", &collections::set::LIBRARY),
+    ("io/buffered_reader", &streams::BUFFERED_READER),
+    ("io/buffered_writer", &streams::BUFFERED_WRITER),
+    ("io/files", &streams::FILES),
+    ("io/process_streams", &streams::PROCESS_STREAMS),
     ("network/ip_addresses", &network::ADDRESSES_LIBRARY),
     ("network/ip_endpoints", &network::ENDPOINTS_LIBRARY),
     ("runtime", &runtime::LIBRARY),
     ("tasks", &tasks::LIBRARY),
     ("test/assertions", &test::ASSERTIONS_LIBRARY),
     ("test/test", &test::TEST_LIBRARY),
+    ("text/latin1", &streams::LATIN1),
     ("text/string", &text::LIBRARY),
+    ("text/utf16be", &streams::UTF16BE),
+    ("text/utf16le", &streams::UTF16LE),
+    ("text/utf8", &streams::UTF8),
     ("time", &time::LIBRARY),
 ];
 

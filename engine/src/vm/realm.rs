@@ -59,6 +59,12 @@ standard_objects! {
     Future: Object,
     Promise: Object,
     Scope: Object,
+    TextReader: Object,
+    TextWriter: Object,
+    BufferedReader: Object,
+    BufferedWriter: Object,
+    Clock: Object,
+    Entropy: Object,
     IpAddress: Object,
     IpEndpoint: Object,
     Error: Object,
@@ -107,6 +113,10 @@ impl Standard {
                 | Standard::TimedOut
                 | Standard::Bytes
                 | Standard::List
+                | Standard::BufferedReader
+                | Standard::BufferedWriter
+                | Standard::Clock
+                | Standard::Entropy
                 | Standard::IpAddress
                 | Standard::IpEndpoint
         )

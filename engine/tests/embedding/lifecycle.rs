@@ -53,3 +53,33 @@ fn a_refused_argument_runs_nothing_and_harms_nothing() {
         Ok(())
     });
 }
+
+#[test]
+fn a_call_that_waits_answers_only_its_final_result() -> Result<()> {
+    let mut engine = Engine::builder().stdin(&b"first\nsecond"[..]).build()?;
+    let next: Function =
+        engine.eval_as(r#"input: TextReader(process.stdin(), Encoding.UTF8); () => input.readLine().value() + "!""#)?;
+    assert_eq!(engine.call::<&str>(&next, ())?, "first!");
+    assert_eq!(engine.call::<&str>(&next, ())?, "second!");
+    assert_fails(engine.call::<()>(&next, ()), ErrorKind::Runtime, "`+`");
+    assert_fails(engine.call::<()>(&next, ()), ErrorKind::Stopped, "on_error");
+    Ok(())
+}
+
+#[test]
+fn dropping_an_engine_runs_no_script_and_ends_its_sessions() {
+    with_each_builder(|builder| {
+        let mut engine = builder.build()?;
+        let calls = count_calls(&mut engine)?;
+        engine.eval(
+            r#"Counter: import("test:counter")
+               wait: () => { Counter.bump(); import("std:time").after(1).value() }
+               (() => wait.ensure(Counter.bump)).future()"#,
+        )?;
+        engine.tick(0.0)?;
+        engine.eval(r#"import("test:counter").bump.future()"#)?;
+        drop(engine);
+        assert_eq!((calls.load(Ordering::Relaxed), Arc::strong_count(&calls)), (1, 1));
+        Ok(())
+    });
+}

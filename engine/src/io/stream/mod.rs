@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use smol::lock::{Semaphore, SemaphoreGuardArc};
 
-pub use self::queue::{Claim, Queue, Request, Submitted};
+pub use self::queue::{CAPACITY, Claim, Queue, Request, Submitted};
 pub use self::start::{Driver, operation, settled, start};
 pub use self::workers::drain_on_thread;
 use crate::heap::Value;

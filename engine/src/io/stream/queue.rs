@@ -19,7 +19,7 @@ use smol::channel::{self, Receiver, Sender};
 use super::{Failure, Reply, lock};
 
 /// How many bytes of output may wait behind a stream. One write of any size fits in an empty queue.
-const CAPACITY: usize = 16 << 20;
+pub const CAPACITY: usize = 16 << 20;
 
 pub type Job = Pin<Box<dyn Future<Output = Reply> + Send>>;
 
