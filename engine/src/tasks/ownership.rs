@@ -82,7 +82,11 @@ impl Future {
 }
 
 /// Asks everything in the root scope to cancel, and so in time everything that it owns.
+///
+/// A send that the engine has yet to make is spared, since it may be part of a `close()`.
 pub fn cancel_all(vm: &mut Vm) {
     let scheduler = Scheduler::of(vm);
-    task::cancel(&scheduler, vm, siblings(scheduler.first_root.get()));
+    let mut futures = siblings(scheduler.first_root.get());
+    futures.retain(|future| !future.0.task.get().is_some_and(|task| task.is_unstarted_entry()));
+    task::cancel(&scheduler, vm, futures);
 }

@@ -112,6 +112,10 @@ impl Task {
         self.awaited.get().filter(|_| self.phase.get() == Phase::Waiting && self.fiber.borrow().is_none())
     }
 
+    pub fn is_unstarted_entry(&self) -> bool {
+        self.class == Class::Entry && self.fiber.borrow().as_ref().is_some_and(|fiber| !fiber.has_started())
+    }
+
     /// Whether its script is suspended in `value()`.
     pub fn is_suspended(&self) -> bool {
         self.phase.get() == Phase::Waiting && self.fiber.borrow().as_ref().is_some_and(Fiber::has_started)

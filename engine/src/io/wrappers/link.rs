@@ -7,7 +7,7 @@ use super::send::send;
 use super::{Tenure, breach};
 use crate::heap::{Marker, Trace, Value};
 use crate::io::stream::Failure;
-use crate::tasks::{self, Canceller, Future, Observer, Owner, Settled, Token};
+use crate::tasks::{self, Canceller, Class, Future, Observer, Options, Owner, Settled, Token};
 use crate::vm::{Args, Standard, Vm, describe};
 
 /// `W` is what one operation wants.
@@ -117,6 +117,9 @@ impl<W: Trace + Copy> Link<W> {
             }
             self.first(vm);
             begin(vm);
+            if !closed.is_settled() && self.request().is_some() {
+                Vigil(closed).keep(vm);
+            }
             closed
         });
         let fresh = tasks::first(vm, &[closed]);
@@ -151,6 +154,30 @@ pub fn failure_of(vm: &mut Vm, selector: &str, outcome: Settled) -> Option<Value
         Settled::Resolved(_) => None,
         Settled::Failed(error) => Some(error),
         Settled::Cancelled => Some(breach(vm, selector, "was cancelled")),
+    }
+}
+
+/// Keeps a task waiting for a close that has more sends to make, because an Actor ends as soon as it has no task.
+struct Vigil(Future);
+
+impl Vigil {
+    fn keep(self, vm: &mut Vm) {
+        let (value, options) = (vm.heap.intern("value"), Options { class: Class::Urgent, ..Options::DETACHED });
+        tasks::spawn(vm, self.0.value(), Some(value), &[], options).observe(vm, self);
+    }
+}
+
+impl Trace for Vigil {
+    fn trace(&self, marker: &mut Marker) {
+        self.0.trace(marker);
+    }
+}
+
+impl Observer for Vigil {
+    fn settled(self: Box<Self>, vm: &mut Vm, _: Future, outcome: Settled) {
+        if matches!(outcome, Settled::Cancelled) && !self.0.is_settled() {
+            self.keep(vm);
+        }
     }
 }
 
