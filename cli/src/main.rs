@@ -50,10 +50,11 @@ fn command(mut output: Output) -> Status {
 }
 
 fn run(options: Options, output: Output) -> protos::Result<()> {
-    let mut engine = grant(builder(), &options, output).jit(options.jit).build()?;
+    let mut engine = grant(builder(), &options, output).jit(options.jit).threads(options.threads).build()?;
     engine.register_provider::<StdMath>()?;
     match options.entry {
         Entry::File(path) => engine.run_file(path).map(drop),
+        Entry::Service { file, binding } => engine.serve_file(file, &binding),
         Entry::Text(text) => engine.run_source("<-e>", text).map(drop),
     }
 }

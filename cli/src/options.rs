@@ -1,10 +1,13 @@
 //! The command line, as data.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::thread;
 
 use clap::error::ErrorKind;
 use clap::{ArgAction, CommandFactory, Parser};
+use protos::Threads;
 
 /// Runs a Protos program.
 #[derive(Parser)]
@@ -44,6 +47,14 @@ struct CommandLine {
     #[arg(long)]
     no_jit: bool,
 
+    /// Call NAME in FILE, and serve messages with the object that it answers
+    #[arg(long, value_name = "NAME", conflicts_with = "text")]
+    service: Option<String>,
+
+    /// Run Actors and parallel work on up to N threads each, or on this one [default: one for each core]
+    #[arg(long, value_name = "N|inline", value_parser = parse_threads)]
+    threads: Option<Threads>,
+
     /// Print the version
     #[arg(short, long, action = ArgAction::Version)]
     version: (),
@@ -58,10 +69,12 @@ pub struct Options {
     pub entropy: bool,
     pub clock: bool,
     pub jit: bool,
+    pub threads: Threads,
 }
 
 pub enum Entry {
     File(PathBuf),
+    Service { file: PathBuf, binding: String },
     Text(String),
 }
 
@@ -76,6 +89,8 @@ impl Options {
             allow_entropy,
             allow_clock,
             no_jit,
+            service,
+            threads,
             version: (),
         } = CommandLine::try_parse()?;
         let is_text = !text.is_empty();
@@ -84,9 +99,13 @@ impl Options {
             Some(text) if is_text => {
                 Entry::Text(text.into_string().map_err(|_| misuse(ErrorKind::InvalidUtf8, "TEXT is not UTF-8"))?)
             }
-            Some(path) => Entry::File(path.into()),
+            Some(path) => match service {
+                Some(binding) => Entry::Service { file: path.into(), binding },
+                None => Entry::File(path.into()),
+            },
             None => return Err(misuse(ErrorKind::MissingRequiredArgument, "give a FILE to run, or `-e TEXT`")),
         };
+        let threads = threads.unwrap_or_else(|| Threads::Pool(thread::available_parallelism().map_or(1, NonZero::get)));
         Ok(Options {
             entry,
             args: words.collect(),
@@ -95,7 +114,18 @@ impl Options {
             entropy: allow_entropy,
             clock: allow_clock,
             jit: !no_jit,
+            threads,
         })
+    }
+}
+
+fn parse_threads(text: &str) -> Result<Threads, &'static str> {
+    match text {
+        "inline" => Ok(Threads::Inline),
+        _ => text
+            .parse()
+            .map(|count: NonZero<u16>| Threads::Pool(count.get().into()))
+            .or(Err("it is a count or `inline`")),
     }
 }
 

@@ -268,3 +268,20 @@ fn only_the_entry_may_be_a_symbolic_link() {
     assert_eq!(folder.run(&["link.protos"]), printed("1\n"));
     assert_fails(folder.run(&["main.protos"]), 1, &["Runtime error: ", "`link.protos` is a symbolic link"]);
 }
+
+#[test]
+fn a_service_serves_its_actors_on_any_threads() {
+    let service = r#"serve: () => {
+        Actor.spawn("./client.protos", "start", Actor.current())
+        desk: { greet: (name) => { print("hello, " + name); Actor.current().stop() } }
+        desk
+    }"#;
+    let client = r#"start: (desk) => desk.send("greet", "client")"#;
+    let folder = Folder::new().with("main.protos", service).with("client.protos", client);
+    for threads in [&[][..], &["--threads", "1"], &["--threads", "inline"]] {
+        assert_eq!(folder.run(&[threads, &["--service=serve", "main.protos"]].concat()), printed("hello, client\n"));
+    }
+    assert_eq!(folder.run(&["--service=absent", "main.protos"]).0, 1);
+    assert_eq!(folder.run(&["--service=serve", "-e", "1"]).0, 2);
+    assert_eq!(folder.run(&["--threads", "0", "main.protos"]).0, 2);
+}

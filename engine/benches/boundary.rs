@@ -1,8 +1,8 @@
 //! What each way of crossing between Rust and a script costs. Run it with `cargo bench --bench boundary`.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+mod counting;
+
 use std::hint::black_box;
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use protos::{Engine, Function, Object, Result, protos_module};
@@ -88,9 +88,9 @@ fn startup() -> Result<()> {
     };
     for text in ["1 + 2", "import(\"math:scalar\").floor(2.5)"] {
         time(&format!("new engine, {text}"), 1, || start(text))?;
-        let before = ALLOCATED.load(Relaxed);
-        let _engine = start(text)?;
-        println!("{:<50}{:>10} bytes", "  which holds", ALLOCATED.load(Relaxed) - before);
+        let (bytes, engine) = counting::bytes_kept_by(|| start(text));
+        engine?;
+        println!("{:<50}{:>10} bytes", "  which holds", bytes);
     }
     Ok(())
 }
@@ -111,31 +111,4 @@ fn time<T>(name: &str, operations: u32, mut run: impl FnMut() -> Result<T>) -> R
     let fastest = (0..100).try_fold(Duration::MAX, |fastest, _| batch(runs).map(|taken| taken.min(fastest)))?;
     println!("{name:<50}{:>10.1} ns", fastest.as_secs_f64() * 1e9 / f64::from(runs * operations));
     Ok(())
-}
-
-static ALLOCATED: AtomicIsize = AtomicIsize::new(0);
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-struct Counting;
-
-/// There is one thread, so this need not pay for an atomic addition.
-fn count(bytes: isize) {
-    ALLOCATED.store(ALLOCATED.load(Relaxed) + bytes, Relaxed);
-}
-
-// SAFETY: every request goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size().cast_signed());
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        count(-layout.size().cast_signed());
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(memory, layout) }
-    }
 }

@@ -24,10 +24,12 @@
 //! # Ok::<(), protos::Error>(())
 //! ```
 
+mod actors;
 mod builtins;
 mod compile;
 mod convert;
 mod diagnostics;
+mod domains;
 mod foreign;
 mod heap;
 mod host;
@@ -35,9 +37,9 @@ mod io;
 mod library;
 mod modules;
 mod number;
+mod parallel;
 pub mod syntax;
 mod tasks;
-#[allow(dead_code, unused_imports)]
 mod transfer;
 mod vm;
 
@@ -46,6 +48,7 @@ pub use convert::{
     SlotName, ToScript, Value,
 };
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
+pub use domains::Threads;
 pub use foreign::Environment;
 pub use host::{Arguments, Bindings, Builder, Engine, IntoArgs, OnError, Task};
 pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};

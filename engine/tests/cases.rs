@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use printed::Printed;
-use protos::{Engine, Error, ErrorKind, Stress};
+use protos::{Engine, Error, ErrorKind, Stress, Threads};
 
 #[test]
 fn cases_pass() {
@@ -82,8 +82,16 @@ fn check_all(cases: Vec<Case>, stress: Option<Stress>) {
 
 impl Case {
     fn check(&self, stress: Option<Stress>) -> Result<(), String> {
+        let is_concurrent = ["Actor", "parallel"].into_iter().any(|word| self.text.contains(word));
+        let grants: &[Threads] =
+            if is_concurrent { &[Threads::Inline, Threads::Pool(1), Threads::Pool(3)] } else { &[Threads::Forbidden] };
+        let check = |&threads| self.check_with(threads, stress).map_err(|why| format!("with {threads:?}, {why}"));
+        grants.iter().try_for_each(check)
+    }
+
+    fn check_with(&self, threads: Threads, stress: Option<Stress>) -> Result<(), String> {
         let printed = Printed::default();
-        let outcome = self.run(printed.clone(), stress);
+        let outcome = self.run(printed.clone(), threads, stress);
         self.check_outcome(outcome)?;
         let printed = printed.text();
         let printed: Vec<&str> = printed.split_terminator('\n').collect();
@@ -94,8 +102,14 @@ impl Case {
         }
     }
 
-    fn run(&self, printed: Printed, stress: Option<Stress>) -> Result<(), Error> {
-        let mut builder = Engine::builder().output(printed);
+    fn run(&self, printed: Printed, threads: Threads, stress: Option<Stress>) -> Result<(), Error> {
+        let mut builder = Engine::builder().output(printed).threads(threads).on_task_error(|error| println!("{error}"));
+        // A block of the documentation holds its modules, each after a line that names it.
+        let mut parts = self.text.split("\n// file: ").filter(|_| self.file.is_none());
+        let main = parts.next();
+        for (specifier, text) in parts.filter_map(|part| part.split_once('\n')) {
+            builder = builder.app_module(specifier, text);
+        }
         if let Some(stress) = stress {
             builder = builder.collector_stress(stress);
         }
@@ -103,7 +117,7 @@ impl Case {
         engine.register_provider::<protos_std_math::StdMath>()?;
         match &self.file {
             Some(file) => engine.run_file(file).map(drop),
-            None => engine.run_source("<eval>", &self.text).map(drop),
+            None => engine.run_source("<eval>", main.unwrap_or_default()).map(drop),
         }
     }
 

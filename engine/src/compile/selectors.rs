@@ -27,6 +27,7 @@ pub const OBJECT_SELECTORS: &[&str] = &[
     "match",
     "not",
     "or",
+    "parallel",
     "parent",
     "removeSlot",
     "slotNames",

@@ -76,6 +76,12 @@ impl Error {
         Error(Box::new(Details { kind, message, help, position: None, stack, prototype: None, report }))
     }
 
+    /// Adds a last line to the report.
+    pub(crate) fn with_note(mut self, note: &str) -> Error {
+        self.0.report += &format!("\nnote: {note}");
+        self
+    }
+
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

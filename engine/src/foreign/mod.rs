@@ -15,5 +15,5 @@ mod session;
 
 pub use self::export::{Block, Call, Constant, Export, IntoReply, Member};
 pub use self::failure::panic_text;
-pub use self::registry::{import, register, session};
+pub use self::registry::{check, import, inherit, register, session};
 pub use self::session::Environment;

@@ -1,6 +1,8 @@
 //! The providers that one engine's host has registered, and importing from them.
 
 use std::any::{TypeId, type_name};
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::export::Block;
 use super::failure::Operation;
@@ -14,13 +16,25 @@ const RESERVED_SCHEMES: [&str; 5] = ["std", "self", "dep", "app", "tool-shared"]
 struct Providers(Vec<Provider>);
 
 struct Provider {
+    registration: Arc<Registration>,
+    session: Option<Value>,
+}
+
+/// What all the Actors of an engine share.
+struct Registration {
     id: TypeId,
     environment: Environment,
     /// In an order that does not depend on the linker's.
     blocks: Vec<&'static Block>,
-    /// Out only while it runs.
-    factory: Option<Factory>,
-    session: Option<Value>,
+    factory: Mutex<Factory>,
+}
+
+impl Deref for Provider {
+    type Target = Registration;
+
+    fn deref(&self) -> &Registration {
+        &self.registration
+    }
 }
 
 type Factory = Box<dyn FnMut(&mut Heap, &Environment) -> Value + Send>;
@@ -51,8 +65,17 @@ fn add(providers: &mut Providers, id: TypeId, name: &'static str, factory: Facto
     // The macro has checked each block alone.
     blocks.chunk_by(|a, b| a.target == b.target).filter(|module| module.len() > 1).try_for_each(check_members)?;
     let environment = Environment { provider: name, scheme };
-    providers.0.push(Provider { id, environment, blocks, factory: Some(factory), session: None });
+    let registration = Arc::new(Registration { id, environment, blocks, factory: Mutex::new(factory) });
+    providers.0.push(Provider { registration, session: None });
     Ok(())
+}
+
+/// Gives a new Actor the providers of its creator, with no session open.
+pub fn inherit(actor: &mut Vm, creator: &Vm) {
+    if let Some(Providers(providers)) = creator.existing_extension() {
+        let unopened = |provider: &Provider| Provider { registration: provider.registration.clone(), session: None };
+        *actor.extension() = Providers(providers.iter().map(unopened).collect());
+    }
 }
 
 fn only_scheme(blocks: &[&Block]) -> Result<&'static str, String> {
@@ -80,20 +103,34 @@ fn check_members(module: &[&Block]) -> Result<(), String> {
     }
 }
 
-/// A fresh instance of the module `scheme:target`. The inner `Err` is why there is no such module.
-pub fn import(vm: &mut Vm, scheme: &str, target: &str) -> Outcome<Result<Value, String>> {
+/// Says why there is no module `scheme:target`, if there is none. It opens no session.
+pub fn check(vm: &mut Vm, scheme: &str, target: &str) -> Result<(), String> {
+    find(vm, scheme, target).map(drop)
+}
+
+/// The index of a module's provider, and the module's blocks.
+fn find(vm: &mut Vm, scheme: &str, target: &str) -> Result<(usize, Vec<&'static Block>), String> {
     let providers = &vm.extension::<Providers>().0;
     let Some(index) = providers.iter().position(|provider| provider.environment.scheme == scheme) else {
-        return Ok(Err(format!("no provider has the scheme `{scheme}:`")));
+        return Err(format!("no provider has the scheme `{scheme}:`"));
     };
     let blocks = &providers[index].blocks;
     let module: Vec<&Block> = blocks.iter().copied().filter(|block| block.target == target).collect();
     if module.is_empty() {
         let mut known: Vec<String> = blocks.iter().map(|block| format!("{scheme}:{}", block.target)).collect();
         known.dedup();
-        return Ok(Err(format!("its provider has only {}", known.join(", "))));
+        return Err(format!("its provider has only {}", known.join(", ")));
     }
-    let session = providers[index].session.map_or_else(|| open_session(vm, index), Ok)?;
+    Ok((index, module))
+}
+
+/// A fresh instance of the module `scheme:target`. The inner `Err` is why there is no such module.
+pub fn import(vm: &mut Vm, scheme: &str, target: &str) -> Outcome<Result<Value, String>> {
+    let (index, module) = match find(vm, scheme, target) {
+        Ok(found) => found,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let session = vm.extension::<Providers>().0[index].session.map_or_else(|| open_session(vm, index), Ok)?;
     let facade = vm.plain_object(0);
     // With a shape of its own, its members are constants to every cache.
     vm.heap.make_unique(facade);
@@ -105,13 +142,13 @@ pub fn import(vm: &mut Vm, scheme: &str, target: &str) -> Outcome<Result<Value, 
 }
 
 fn open_session(vm: &mut Vm, index: usize) -> Outcome {
-    let provider = &mut vm.extension::<Providers>().0[index];
-    let (environment, mut factory) = (provider.environment, provider.factory.take().expect("it is not running"));
-    let name = format!("{}:", environment.scheme);
-    let opened = Operation::OpenSession.guard(vm, &name, |vm| Ok(factory(&mut vm.heap, &environment)));
-    let provider = &mut vm.extension::<Providers>().0[index];
-    provider.factory = Some(factory);
-    provider.session = opened.as_ref().ok().copied();
+    let provider = vm.extension::<Providers>().0[index].registration.clone();
+    let name = format!("{}:", provider.environment.scheme);
+    let opened = Operation::OpenSession.guard(vm, &name, |vm| {
+        let mut factory = provider.factory.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(factory(&mut vm.heap, &provider.environment))
+    });
+    vm.extension::<Providers>().0[index].session = opened.as_ref().ok().copied();
     opened
 }
 

@@ -185,6 +185,9 @@ impl<T> fmt::Debug for Gc<T> {
 pub trait Trace: 'static {
     fn trace(&self, _marker: &mut Marker) {}
 
+    /// For a root that holds cells weakly: marking is over, and the unmarked are about to be freed.
+    fn forget_unmarked(&self, _marker: &Marker) {}
+
     /// Memory that the value owns outside the heap.
     fn owned_bytes(&self) -> usize {
         0

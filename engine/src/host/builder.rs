@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use super::Engine;
 use super::entries::Status;
@@ -11,13 +11,15 @@ use crate::builtins::print::Output;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::modules::{Catalogue, CoreError};
 use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
-use crate::{Result, builtins, library, modules, tasks};
+use crate::{Result, Threads, actors, builtins, library, modules, parallel, tasks};
 
 /// The frozen prelude, built by the first engine of the process.
 static REALM: LazyLock<Realm> = LazyLock::new(|| {
     let mut realm = RealmBuilder::new();
     builtins::install(&mut realm);
     tasks::install(&mut realm);
+    parallel::install(&mut realm);
+    actors::install(&mut realm);
     library::install(&mut realm);
     crate::io::install(&mut realm);
     modules::install(&mut realm);
@@ -39,6 +41,7 @@ pub enum OnError {
 pub struct Builder {
     limits: Limits,
     on_error: OnError,
+    threads: Threads,
     app_modules: Vec<(String, String)>,
     core_root: Option<PathBuf>,
     output: Option<Box<dyn Write + Send>>,
@@ -54,6 +57,7 @@ impl Default for Builder {
         Builder {
             limits: Limits { memory: 2 << 30, call_depth: 200_000 },
             on_error: OnError::default(),
+            threads: Threads::default(),
             app_modules: Vec::new(),
             core_root: None,
             output: None,
@@ -103,7 +107,12 @@ impl Builder {
         Builder { reporter: tasks::Reporter(Some(Box::new(callback))), ..self }
     }
 
-    /// The most bytes that scripts may keep alive. The default is 2 GiB.
+    /// Where Actors and parallel work may run. The default is [`Threads::Forbidden`].
+    pub fn threads(self, threads: Threads) -> Builder {
+        Builder { threads, ..self }
+    }
+
+    /// The most bytes that each Actor, and each parallel job, may keep alive. The default is 2 GiB.
     pub fn max_memory(mut self, bytes: usize) -> Builder {
         self.limits.memory = bytes;
         self
@@ -145,11 +154,14 @@ impl Builder {
     pub(super) fn assemble(self) -> Engine {
         let mut vm = Box::new(Vm::new(&REALM, self.limits));
         vm.stress = self.stress;
+        if self.threads != Threads::Forbidden {
+            *vm.extension() = self.threads;
+        }
         if self.reporter.0.is_some() {
             *vm.extension() = self.reporter;
         }
         if self.output.is_some() {
-            *vm.extension() = Output(self.output);
+            *vm.extension() = Output(self.output.map(|writer| Arc::new(Mutex::new(writer))));
         }
         Engine { vm, status: Status::Idle, on_error: self.on_error, grants: Some(self.grants), bindings: None }
     }

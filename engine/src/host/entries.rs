@@ -9,7 +9,7 @@ use crate::convert::{FromScript, Value};
 use crate::diagnostics::{Error, ErrorKind};
 use crate::syntax::Source;
 use crate::vm::{Escape, ModuleRef, Note, Outcome, Problem, Raised, Vm};
-use crate::{Result, heap, modules, tasks};
+use crate::{Result, actors, domains, heap, modules, tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Status {
@@ -52,7 +52,7 @@ impl Engine {
     }
 
     fn run_program(&mut self, body: heap::Value) -> Result<heap::Value> {
-        self.drive(|vm| tasks::run_program(vm, body))
+        self.drive(|vm| tasks::run_program(vm, body).or_else(|escape| actors::excuse_stop(vm, escape)))
     }
 
     fn run_text(&mut self, name: &str, text: &str, run: RunBody) -> Result<heap::Value> {
@@ -70,19 +70,41 @@ impl Engine {
     /// runs the file again; the files that it imports run once.
     pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<Value> {
         let path = path.as_ref();
-        self.prepare_entry()?;
-        let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()));
-        let unit = parse(modules::read_source(path, path).map_err(unreadable)?)?;
-        let module = modules::entry_module(&mut self.vm, path, unit);
+        let module = self.open_entry(path)?;
         let value =
             self.run_module(module, Engine::run_program).inspect_err(|_| modules::forget_entry(&mut self.vm, path))?;
         Ok(Value::new(&mut self.vm, value))
     }
 
-    fn run_module(&mut self, module: ModuleRef, run: RunBody) -> Result<heap::Value> {
+    /// Runs a file as a service: its `binding` is called, and answers the behaviour of the root Actor.
+    ///
+    /// This returns once that Actor has stopped or failed, or nothing is left that could send to it. The engine's
+    /// Process has ended by then. Time and imports are as for [`Engine::run_file`].
+    pub fn serve_file(&mut self, path: impl AsRef<Path>, binding: &str) -> Result<()> {
+        let module = self.open_entry(path.as_ref())?;
+        self.bootstrap(module);
+        self.status = Status::Running;
+        let outcome = actors::serve(&mut self.vm, module, binding);
+        self.end_process();
+        outcome
+    }
+
+    fn open_entry(&mut self, path: &Path) -> Result<ModuleRef> {
+        self.prepare_entry()?;
+        let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()));
+        let unit = parse(modules::read_source(path, path).map_err(unreadable)?)?;
+        Ok(modules::entry_module(&mut self.vm, path, unit))
+    }
+
+    /// Gives the first module its capabilities.
+    fn bootstrap(&mut self, module: ModuleRef) {
         if let Some(grants) = self.grants.take() {
             grants.bestow(&mut self.vm, module.context);
         }
+    }
+
+    fn run_module(&mut self, module: ModuleRef, run: RunBody) -> Result<heap::Value> {
+        self.bootstrap(module);
         let context = self.vm.heap.root(module.context.value());
         let body = self.vm.module_body(module);
         self.vm.clear_stack();
@@ -104,6 +126,7 @@ impl Engine {
     #[cold]
     fn refusal(&self) -> Error {
         let message = match self.status {
+            Status::Stopped if actors::has_stopped(&self.vm) => "this engine's root Actor has ended",
             Status::Stopped => {
                 "an earlier error stopped this engine; to go on after errors, build it with \
                  `.on_error(OnError::Continue)`"
@@ -133,14 +156,22 @@ impl Engine {
         self.status = Status::Running;
         let outcome = run(&mut self.vm);
         self.status = Status::Idle;
+        if actors::has_stopped(&self.vm) {
+            self.end_process();
+        }
         outcome.map_err(|escape| self.escaped(escape))
+    }
+
+    fn end_process(&mut self) {
+        self.status = Status::Stopped;
+        self.bindings = None;
+        domains::close(&self.vm);
     }
 
     #[cold]
     fn escaped(&mut self, escape: Escape) -> Error {
         if self.on_error == OnError::Stop && !found_no_method(&escape) {
-            self.status = Status::Stopped;
-            self.bindings = None;
+            self.end_process();
         }
         Error::from_escape(&mut self.vm, escape)
     }

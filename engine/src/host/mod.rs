@@ -121,6 +121,7 @@ impl Drop for Engine {
         if self.status != Status::Running {
             crate::tasks::report_unobserved(&mut self.vm);
         }
+        crate::domains::close(&self.vm);
     }
 }
 

@@ -37,7 +37,7 @@ impl Engine {
                 format!("`tick` needs a finite time that is not negative, not {dt}"),
             ));
         }
-        let ended = |limit| Escape { cause: Err(limit), trace: Default::default(), module: None };
+        let ended = |limit| Escape::bare(Err(limit));
         self.drive(|vm| tasks::tick(vm, dt).map_err(ended))
     }
 }
@@ -129,8 +129,7 @@ impl Observer for Courier {
                     let state = shared.lock();
                     state.outcome.clone().filter(|_| !state.is_asked)?.err()
                 });
-                let escape =
-                    source.escape().unwrap_or(Escape { cause: Ok(error), trace: Default::default(), module: None });
+                let escape = source.escape().unwrap_or(Escape::bare(Ok(error)));
                 Err(Error::from_escape(vm, escape))
             }
         };

@@ -7,9 +7,15 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::{fmt, path};
 
+use hashbrown::HashMap;
+
+use super::Parsed;
+use crate::compile::{Author, Unit};
 use crate::syntax::{self, InvalidUtf8, MAX_SOURCE_BYTES, Source};
+use crate::tasks::lock;
 
 /// Why a file has no text.
 #[derive(Debug)]
@@ -78,6 +84,8 @@ pub(super) struct Root {
     /// Absolute, so that a later change of the working directory does not matter.
     directory: PathBuf,
     shown_as: PathBuf,
+    /// The files that Actors have parsed, by location.
+    units: Mutex<HashMap<String, Arc<Unit>>>,
 }
 
 impl Root {
@@ -85,14 +93,29 @@ impl Root {
     pub fn around(entry: &Path) -> (Root, String) {
         let shown_as = entry.parent().unwrap_or(Path::new("")).to_owned();
         let directory = path::absolute(Path::new(".").join(&shown_as)).unwrap_or_else(|_| shown_as.clone());
-        (Root { directory, shown_as }, entry.file_name().unwrap_or_default().to_string_lossy().into_owned())
+        (
+            Root { directory, shown_as, units: Mutex::default() },
+            entry.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        )
     }
 
     pub fn is_same_directory(&self, other: &Root) -> bool {
         self.directory == other.directory
     }
 
-    pub fn read(&self, location: &str) -> Result<Source, FileError> {
+    pub fn unit(&self, location: &str) -> Result<Parsed, FileError> {
+        Ok(Unit::new(self.read(location)?, Author::User).map(Arc::new))
+    }
+
+    /// As [`Root::unit`], but a file that parses is read only once.
+    pub fn shared_unit(&self, location: &str) -> Result<Parsed, FileError> {
+        if let Some(unit) = lock(&self.units).get(location) {
+            return Ok(Ok(unit.clone()));
+        }
+        Ok(self.unit(location)?.map(|unit| lock(&self.units).entry_ref(location).or_insert(unit).clone()))
+    }
+
+    fn read(&self, location: &str) -> Result<Source, FileError> {
         let mut path = self.directory.clone();
         for part in location.split('/') {
             check_spelling(&path, part)?;

@@ -7,6 +7,7 @@
 mod catalogue;
 mod core_root;
 mod files;
+pub mod spawning;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -18,15 +19,18 @@ pub use self::core_root::{CoreError, read_core};
 use self::files::Root;
 pub use self::files::read_source;
 use crate::builtins::arguments;
-use crate::compile::{Author, Unit};
+use crate::compile::{SyntaxErrors, Unit};
 use crate::foreign;
 use crate::heap::{Marker, Trace, Value};
-use crate::library::LIBRARIES;
+use crate::library::{LIBRARIES, Library};
+use crate::transfer;
 use crate::vm::{
     Args, ModuleRef, Native, Outcome, Problem, Raised, RealmBuilder, Script, ScriptFunction, Standard, Vm,
 };
 
 const FUNCTIONS: &[Native] = &[Native::exact("import", 1, import)];
+
+const NO_SCHEME: &str = "a file's path starts with `./` or `../`, and a library's with `std:`";
 
 static SCRIPT: Script = Script::new(
     "import.protos",
@@ -44,7 +48,9 @@ struct Modules {
     /// By key: `./` and a file's path from the root, or a specifier with its scheme.
     instances: HashMap<String, Value>,
     /// Where the entry file is.
-    root: Option<Root>,
+    root: Option<Arc<Root>>,
+    /// The root Actor reads a file afresh for each attempt at it. The others share what any of them has parsed.
+    shares_units: bool,
 }
 
 impl Trace for Modules {
@@ -74,7 +80,7 @@ pub fn entry_module(vm: &mut Vm, path: &Path, unit: Arc<Unit>) -> ModuleRef {
     if modules.root.as_ref().is_some_and(|old| !old.is_same_directory(&root)) {
         modules.instances.retain(|key, _| !key.starts_with("./"));
     }
-    modules.root = Some(root);
+    modules.root = Some(Arc::new(root));
     modules.instances.insert(file_key(&location), module.instance().value());
     module
 }
@@ -93,9 +99,15 @@ fn refuse(vm: &mut Vm, specifier: &str, reason: impl std::fmt::Display) -> Raise
 }
 
 fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    transfer::forbid_in_parallel_work(vm, "import")?;
     let specifier = arguments::string(vm, args, 0)?;
     let specifier = specifier.as_str();
     let location = files::is_relative(specifier).then(|| locate(vm, args, specifier)).transpose()?;
+    import_located(vm, args, specifier, location)
+}
+
+/// Ends a native of one argument with the module's instance. A file comes with its `location`.
+fn import_located(vm: &mut Vm, args: Args<'_>, specifier: &str, location: Option<String>) -> Outcome {
     let key = location.as_deref().map_or_else(|| specifier.into(), file_key);
     if let Some(&instance) = vm.extension::<Modules>().instances.get(&key) {
         return Ok(instance);
@@ -108,9 +120,7 @@ fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
             let value = foreign::import(vm, scheme, target)?.map_err(|reason| refuse(vm, specifier, reason))?;
             Instance { value, body: None }
         }
-        (None, None) => {
-            return Err(refuse(vm, specifier, "a file's path starts with `./` or `../`, and a library's with `std:`"));
-        }
+        (None, None) => return Err(refuse(vm, specifier, NO_SCHEME)),
     };
     let Some(body) = instance.body else {
         vm.extension::<Modules>().instances.insert(key, instance.value);
@@ -130,27 +140,46 @@ fn locate(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> {
     files::resolve(importer, specifier).map_err(|reason| refuse(vm, specifier, reason))
 }
 
-fn load_file(vm: &mut Vm, specifier: &str, location: String) -> Outcome<Instance> {
+/// A file's code, or its syntax errors.
+type Parsed = Result<Arc<Unit>, Box<SyntaxErrors>>;
+
+fn parse_file(vm: &mut Vm, specifier: &str, location: &str, is_shared: bool) -> Outcome<Parsed> {
     let root = vm.extension::<Modules>().root.as_ref().expect("a module with a location has a root");
-    let source = root.read(&location).map_err(|error| refuse(vm, specifier, error))?;
-    let unit = Unit::new(source, Author::User).map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
-    let module = vm.new_module(Arc::new(unit), false, Some(location.into()));
-    Ok(Instance::of(vm, module))
+    let parsed = if is_shared { root.shared_unit(location) } else { root.unit(location) };
+    parsed.map_err(|error| refuse(vm, specifier, error))
+}
+
+fn parse_app_module(vm: &mut Vm, specifier: &str) -> Outcome<Parsed> {
+    let unit = vm.existing_extension::<Catalogue>().and_then(|catalogue| catalogue.unit(specifier));
+    unit.ok_or_else(|| refuse(vm, specifier, "the host has given no `app_module` of that name"))
+}
+
+fn load_file(vm: &mut Vm, specifier: &str, location: String) -> Outcome<Instance> {
+    let is_shared = vm.extension::<Modules>().shares_units;
+    let parsed = parse_file(vm, specifier, &location, is_shared)?;
+    load_parsed(vm, parsed, Some(location.into()))
 }
 
 fn load_app_module(vm: &mut Vm, specifier: &str) -> Outcome<Instance> {
-    let unit = vm.existing_extension::<Catalogue>().and_then(|catalogue| catalogue.unit(specifier));
-    let unit = unit.ok_or_else(|| refuse(vm, specifier, "the host has given no `app_module` of that name"))?;
-    let unit = unit.map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
-    let module = vm.new_module(unit, false, None);
+    let parsed = parse_app_module(vm, specifier)?;
+    load_parsed(vm, parsed, None)
+}
+
+fn load_parsed(vm: &mut Vm, parsed: Parsed, location: Option<Box<str>>) -> Outcome<Instance> {
+    let unit = parsed.map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
+    let module = vm.new_module(unit, false, location);
     Ok(Instance::of(vm, module))
 }
 
-fn load_library(vm: &mut Vm, specifier: &str, path: &str) -> Outcome<Instance> {
-    let Some((_, library)) = LIBRARIES.iter().find(|(known, _)| *known == path) else {
+fn find_library(vm: &mut Vm, specifier: &str, path: &str) -> Outcome<&'static Library> {
+    LIBRARIES.iter().find(|(known, _)| *known == path).map(|&(_, library)| library).ok_or_else(|| {
         let known: Vec<String> = LIBRARIES.iter().map(|(known, _)| format!("std:{known}")).collect();
-        return Err(refuse(vm, specifier, format!("the standard library has only {}", known.join(", "))));
-    };
+        refuse(vm, specifier, format!("the standard library has only {}", known.join(", ")))
+    })
+}
+
+fn load_library(vm: &mut Vm, specifier: &str, path: &str) -> Outcome<Instance> {
+    let library = find_library(vm, specifier, path)?;
     let module = library.script.map(|script| vm.script_module(script, true));
     let public = module.map_or_else(|| vm.plain_object(0), |module| module.instance());
     // With a shape of its own, its members are constants to every cache.

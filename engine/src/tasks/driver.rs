@@ -1,12 +1,13 @@
-//! Running a domain: one round of it, and the three ways that a host drives the root.
+//! Running a domain: one round of it, and the ways that it is driven.
 
 use std::sync::Arc;
-use std::task::{Wake, Waker};
+use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::future::{Future, Settled, error_of};
 use super::ownership::Owner;
+use super::port::Port;
 use super::scheduler::Scheduler;
 use super::task::{self, Class, Options, Task};
 use super::{reports, spawn};
@@ -22,16 +23,22 @@ const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 const LONGEST_FRAME: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Round {
+enum Round {
     /// There is more to do at once.
     Busy,
     /// The waker will be woken when there is.
     Idle,
 }
 
-/// Polls Rust futures, runs what was posted, then gives some tasks a turn. An `Err` ends the Process.
-pub fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
+/// An `Err` ends the Process.
+fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
     let scheduler = Scheduler::of(vm);
+    work(&scheduler, vm)?;
+    Ok(rest(&scheduler, vm, waker))
+}
+
+/// Polls Rust futures, runs what was posted, then gives some tasks and messages a turn.
+fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<(), Limit> {
     if let Some(port) = scheduler.existing_port().filter(|port| port.take_signal()) {
         scheduler.rust_futures.get().inspect(|futures| futures.poll());
         for event in port.take_events() {
@@ -40,19 +47,51 @@ pub fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
         }
     }
     for count in 0..TURNS_PER_ROUND {
+        // An event may be a stop, after which no turn may begin.
+        if scheduler.fatal.get().is_some() || count > 0 && scheduler.existing_port().is_some_and(Port::is_signalled) {
+            break;
+        }
         // A collector step comes first, while the task is still in nobody's hands.
         vm.safepoint();
-        let Some(task) = scheduler.next_ready(count % 2 == 0) else { break };
-        task::turn(&scheduler, vm, task);
-        if let Some(limit) = scheduler.fatal.take() {
-            return Err(limit);
+        let is_feeds_turn =
+            scheduler.is_fed.get() && !scheduler.was_feeds_turn.replace(!scheduler.was_feeds_turn.get());
+        if is_feeds_turn && scheduler.take_from_feed(vm) {
+            continue;
+        }
+        match scheduler.next_ready(!scheduler.was_urgents_turn.replace(!scheduler.was_urgents_turn.get())) {
+            Some(task) => task::turn(scheduler, vm, task),
+            None if scheduler.take_from_feed(vm) => {}
+            None => break,
         }
     }
+    scheduler.fatal.take().map_or(Ok(()), Err)
+}
+
+fn rest(scheduler: &Scheduler, vm: &mut Vm, waker: &Waker) -> Round {
     if scheduler.has_ready() {
-        return Ok(Round::Busy);
+        return Round::Busy;
     }
-    reports::report_aged(&scheduler, vm);
-    Ok(if scheduler.existing_port().is_none_or(|port| port.go_idle(waker)) { Round::Idle } else { Round::Busy })
+    reports::report_aged(scheduler, vm);
+    if scheduler.existing_port().is_none_or(|port| port.go_idle(waker)) { Round::Idle } else { Round::Busy }
+}
+
+/// Runs a domain other than the root, on whatever executor polls it, until `is_done`. It is still active then.
+pub async fn drive(vm: &mut Vm, is_done: impl Fn(&Vm) -> bool) -> Result<(), Limit> {
+    std::future::poll_fn(|context| {
+        let scheduler = Scheduler::of(vm);
+        if scheduler.port(vm).is_process_interrupted() {
+            return Poll::Ready(Err(Limit::Interrupted));
+        }
+        work(&scheduler, vm)?;
+        if is_done(vm) {
+            return Poll::Ready(Ok(()));
+        }
+        if rest(&scheduler, vm, context.waker()) == Round::Busy {
+            context.waker().wake_by_ref();
+        }
+        Poll::Pending
+    })
+    .await
 }
 
 /// One frame: moves script time on, and runs the tasks that are ready or become so. It never blocks.
@@ -109,9 +148,16 @@ pub fn finish_entry(vm: &mut Vm, raised: Raised) -> Result<Value, Escape> {
 
 /// Runs `body` as a task, with real time driving the clock, until it, its tasks and its writes have ended.
 pub fn run_program(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
-    let (scheduler, main) =
-        (Scheduler::of(vm), spawn(vm, body, None, &[], Options { adopts: false, ..Options::DETACHED }));
+    let main = spawn(vm, body, None, &[], Options { adopts: false, ..Options::DETACHED });
     main.demand(vm);
+    let fatal = run_until(vm, main, |_| main.is_settled());
+    result_of(vm, main, fatal)
+}
+
+/// Runs the root in real time until it `is_done` and its writes have ended, or until nothing more can happen and
+/// `main` is not waiting. Answers the limit that ended the Process, if one did.
+pub fn run_until(vm: &mut Vm, main: Future, is_done: impl Fn(&Vm) -> bool) -> Option<Limit> {
+    let scheduler = Scheduler::of(vm);
     let (_root, waker, mut last_frame) = (vm.heap.root(main.value()), thread_waker(), Instant::now());
     let fatal = loop {
         let progress = match round(vm, &waker) {
@@ -120,7 +166,7 @@ pub fn run_program(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
         };
         let port = scheduler.port(vm);
         let has_passed_limit = main.escape().is_some_and(|escape| escape.cause.is_err());
-        if has_passed_limit || main.is_settled() && !port.has_unfinished_writes() {
+        if has_passed_limit || is_done(vm) && !port.has_unfinished_writes() {
             break None;
         }
         if progress == Round::Idle {
@@ -141,7 +187,7 @@ pub fn run_program(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
         }
     };
     reports::report_unobserved(vm);
-    result_of(vm, main, fatal)
+    fatal
 }
 
 fn sleep(vm: &mut Vm, longest: Option<Duration>) {
@@ -168,5 +214,5 @@ fn result_of(vm: &mut Vm, entry: Future, fatal: Option<Limit>) -> Result<Value, 
         (_, _, None) => Ok(error_of(vm, Standard::Error, "the program's tasks are waiting for what can never happen")),
     };
     super::abandon(vm, entry);
-    Err(Escape { cause, trace: Default::default(), module: None })
+    Err(Escape::bare(cause))
 }

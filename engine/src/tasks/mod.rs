@@ -9,6 +9,7 @@
 
 mod combine;
 mod driver;
+mod feed;
 mod future;
 mod methods;
 mod native;
@@ -20,12 +21,13 @@ mod task;
 pub mod time;
 
 pub use self::combine::{first, relay};
-pub use self::driver::{Round, finish_entry, round, run_program, tick};
+pub use self::driver::{drive, finish_entry, run_program, run_until, tick};
+pub use self::feed::{Feed, Served, feed, serve};
 pub use self::future::{Canceller, Future, Observer, Settled};
 pub use self::methods::install;
 pub use self::native::{Completion, executor, spawn_native};
 pub use self::ownership::{Owner, cancel_all};
-pub use self::port::{Port, Token};
-pub use self::reports::{Reporter, report, report_later, report_unobserved};
+pub use self::port::{Port, Token, lock};
+pub use self::reports::{Reporter, report, report_later, report_unless_asked, report_unobserved};
 pub use self::scheduler::{join_process, live_count, port, set_exclusive};
 pub use self::task::{Class, Options, abandon, spawn};

@@ -11,13 +11,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Wake, Waker};
 
 use super::reports::Reporter;
+use super::scheduler::Scheduler;
 use super::time::Clock;
-use crate::vm::Vm;
+use crate::vm::{Limit, Vm};
 
 pub(super) type Event = Box<dyn FnOnce(&mut Vm) + Send>;
 
 /// No lock here is held while anything can panic halfway through a change.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -144,6 +145,22 @@ impl Port {
     /// Makes every script of the Process end at its next poll, now and from now on.
     pub fn interrupt_process(&self) {
         self.process().interrupt.store(true, Ordering::SeqCst);
+    }
+
+    /// Has the root's entry end with `limit`, which no domain can go on after.
+    pub fn end_process(&self, limit: Limit) {
+        if let Some(root) = self.process().root.upgrade() {
+            Port(root).post(move |vm| Scheduler::of(vm).fatal.set(Some(limit)));
+        }
+    }
+
+    pub(super) fn is_process_interrupted(&self) -> bool {
+        self.process().interrupt.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn is_signalled(&self) -> bool {
+        self.0.is_signalled.load(Ordering::Relaxed)
     }
 
     pub(super) fn is_process_quiet(&self) -> bool {

@@ -8,7 +8,7 @@ use super::port::{Port, lock};
 use super::scheduler::Scheduler;
 use crate::diagnostics::Error;
 use crate::heap::{Marker, Trace};
-use crate::vm::Vm;
+use crate::vm::{Escape, Limit, Vm};
 
 /// The host's `on_task_error`. With none, reports go to standard error.
 #[derive(Default)]
@@ -53,6 +53,14 @@ pub(super) fn watch(scheduler: &Scheduler, vm: &mut Vm, failed: Future) {
     push(scheduler, vm, Failure::Task(failed));
 }
 
+/// Has a Future that is about to fail as `escape` says reported as a task's would be.
+pub fn report_unless_asked(vm: &mut Vm, future: Future, escape: Escape) {
+    future.extras().escape = Some(Box::new(escape));
+    if !future.0.is_observed.get() {
+        watch(&Scheduler::of(vm), vm, future);
+    }
+}
+
 /// Reports what `ask` answers when a failure of this moment would be reported.
 pub fn report_later(vm: &mut Vm, ask: impl FnOnce() -> Option<Error> + Send + 'static) {
     push(&Scheduler::of(vm), vm, Failure::Deferred(Box::new(ask)));
@@ -83,7 +91,10 @@ pub(super) fn report_aged(scheduler: &Scheduler, vm: &mut Vm) {
     for failure in aged {
         let error = match failure {
             Failure::Task(future) if future.0.is_observed.get() => None,
-            Failure::Task(future) => future.escape().map(|escape| Error::from_escape(vm, escape)),
+            Failure::Task(future) => {
+                let escape = future.escape().filter(|escape| !matches!(escape.cause, Err(Limit::Interrupted)));
+                escape.map(|escape| Error::from_escape(vm, escape))
+            }
             Failure::Deferred(ask) => ask(),
         };
         error.into_iter().for_each(|error| report(scheduler.port(vm), error));

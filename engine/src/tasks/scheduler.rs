@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use super::feed::Feed;
 use super::future::Future;
 use super::native::RustFutures;
 use super::port::Port;
@@ -21,6 +22,14 @@ pub(super) struct Scheduler {
     urgent: RefCell<VecDeque<TaskRef>>,
     /// Only urgent tasks may run.
     pub is_exclusive: Cell<bool>,
+    pub feed: Cell<Option<&'static Feed>>,
+    /// The feed may have more.
+    pub is_fed: Cell<bool>,
+    /// So that the feed and the two queues alternate, however short the rounds are.
+    pub was_feeds_turn: Cell<bool>,
+    pub was_urgents_turn: Cell<bool>,
+    /// A handler is running that is not a task yet.
+    pub is_serving: Cell<bool>,
     /// The first child of the root scope.
     pub first_root: Cell<Option<TaskRef>>,
     /// How many tasks have a script that has not ended.
@@ -78,7 +87,7 @@ impl Scheduler {
     #[inline]
     pub fn enqueue(&self, task: TaskRef) {
         task.phase.set(Phase::Queued);
-        let queue = if task.class == Class::Ordinary { &self.ordinary } else { &self.urgent };
+        let queue = if matches!(task.class, Class::Ordinary | Class::Handler) { &self.ordinary } else { &self.urgent };
         queue.borrow_mut().push_back(task);
     }
 
@@ -101,8 +110,19 @@ impl Scheduler {
         if prefers_urgent { urgent().or_else(ordinary) } else { ordinary().or_else(urgent) }
     }
 
+    /// Lets the feed start one piece of work, and answers whether it did.
+    #[inline]
+    pub fn take_from_feed(&self, vm: &mut Vm) -> bool {
+        let Some(feed) = self.feed.get().filter(|_| self.is_fed.get() && !self.is_exclusive.get()) else {
+            return false;
+        };
+        self.is_fed.set((feed.run_next)(vm));
+        self.is_fed.get()
+    }
+
     pub fn has_ready(&self) -> bool {
-        !self.urgent.borrow().is_empty() || !self.is_exclusive.get() && !self.ordinary.borrow().is_empty()
+        !self.urgent.borrow().is_empty()
+            || !self.is_exclusive.get() && (self.is_fed.get() || !self.ordinary.borrow().is_empty())
     }
 }
 

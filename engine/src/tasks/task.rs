@@ -13,6 +13,8 @@ pub(super) type TaskRef = Gc<Boxed<Task>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
     Ordinary,
+    /// Ordinary, and its failure goes to the feed at once.
+    Handler,
     /// Runs even while ordinary tasks may not, as the engine's own I/O wrappers must.
     Urgent,
     /// Urgent, and not a task as far as scripts can tell: what it starts belongs to the root scope.
@@ -97,9 +99,18 @@ impl Task {
             has_cancelled_children: Cell::new(false),
         });
         future.0.task.set(Some(task));
+        if options.owner == Owner::Current {
+            scheduler.running(vm);
+        }
         note_unwinding(scheduler, vm);
         ownership::adopt(scheduler, vm, task, options.owner);
         task
+    }
+
+    /// Gives a handler's task the fiber that it has just suspended in.
+    pub fn put_aside(&self, scheduler: &Scheduler, fiber: Fiber) {
+        scheduler.live_count.set(scheduler.live_count.get() + 1);
+        self.fiber.replace(Some(fiber));
     }
 
     #[inline]
@@ -150,10 +161,11 @@ pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Fu
 /// Ends the native `value()`, on a Future that is pending.
 #[inline(always)]
 pub(super) fn suspend(scheduler: &Scheduler, vm: &mut Vm, args: Args<'_>, future: Future) -> Raised {
+    let running = scheduler.running(vm);
     if vm.is_unwinding() {
         note_unwinding(scheduler, vm);
     }
-    match scheduler.current.get() {
+    match running {
         Some(task) if task.cancellation.get() == Cancellation::Requested => {
             task.cancellation.set(Cancellation::Delivered);
             return vm.cancel();
@@ -233,7 +245,7 @@ fn inherit(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, source: Option<Fut
 }
 
 #[inline(never)]
-fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Exit) {
+pub(super) fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Exit) {
     match exit {
         Exit::Returned(value) => match Future::of(value).filter(|_| task.adopts) {
             Some(result) => adopt_result(scheduler, vm, task, result),
@@ -242,6 +254,9 @@ fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Exit) {
         Exit::Escaped(escape) => {
             if let Err(limit @ (Limit::OutputClosed | Limit::Interrupted)) = escape.cause {
                 scheduler.fatal.set(Some(limit));
+            }
+            if let Some(feed) = scheduler.feed.get().filter(|_| task.class == Class::Handler) {
+                (feed.on_failure)(vm);
             }
             let outcome = escape.cause.map_or_else(|limit| Settled::of_limit(vm, limit), Settled::Failed);
             task.future.extras().escape = Some(escape);
@@ -256,8 +271,7 @@ fn adopt_result(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, result: Futur
     // A loop needs somebody to be waiting for this task, which spares most adoptions the walk.
     if result == task.future || task.future.is_awaited() && chain.any(|future| future == task.future) {
         let error = error_of(vm, Standard::FutureResolutionCycle, "the task answered a Future that waits for its own");
-        task.future.extras().escape =
-            Some(Box::new(Escape { cause: Ok(error), trace: Default::default(), module: None }));
+        task.future.extras().escape = Some(Box::new(Escape::bare(Ok(error))));
         return conclude(scheduler, vm, task, Settled::Failed(error), false);
     }
     if result.demand(vm).is_some() {

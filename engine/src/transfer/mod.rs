@@ -9,6 +9,8 @@ mod pack;
 mod portable;
 mod unpack;
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use self::graph::{Graph, Item};
@@ -28,11 +30,11 @@ pub enum Route {
 }
 
 /// Some values, and all that they reach. It can be restored any number of times, on any thread.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     roots: SmallVec<[Item; 2]>,
     /// Scalars need none.
-    graph: Option<Box<Graph>>,
+    graph: Option<Arc<Graph>>,
 }
 
 /// The values of a restored [`Snapshot`]. They are good until the next safepoint.
@@ -54,7 +56,7 @@ impl Snapshot {
         while let Some(value) = values.next() {
             let Some(item) = Item::scalar(value) else {
                 let graph = pack::pack(vm, std::iter::once(value).chain(values), route, &mut roots)?;
-                return Ok(Snapshot { roots, graph: Some(graph) });
+                return Ok(Snapshot { roots, graph: Some(Arc::new(graph)) });
             };
             roots.push(item);
         }

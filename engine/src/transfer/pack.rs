@@ -22,11 +22,11 @@ pub(super) fn pack(
     values: impl Iterator<Item = Value>,
     route: Route,
     roots: &mut impl Extend<Item>,
-) -> Result<Box<Graph>, Refusal> {
+) -> Result<Graph, Refusal> {
     let mut packer = Packer {
         vm,
         route,
-        graph: Box::default(),
+        graph: Graph::default(),
         seen: HashMap::new(),
         layouts: HashMap::new(),
         objects: SmallVec::new(),
@@ -45,7 +45,7 @@ pub(super) fn pack(
 struct Packer<'a> {
     vm: &'a Vm,
     route: Route,
-    graph: Box<Graph>,
+    graph: Graph,
     seen: HashMap<Raw, u32>,
     /// Where each shape's names are.
     layouts: HashMap<ShapeRef, Range<u32>>,
@@ -108,11 +108,11 @@ impl Packer<'_> {
     }
 
     fn opaque_name(&self, value: Value) -> &'static str {
-        match self.vm.realm.nearest_standard(value).name() {
-            "Future" => "a Future",
-            "ActorRef" => "an ActorRef",
-            "GroupRef" => "a GroupRef",
-            "SendOperation" => "a SendOperation",
+        match self.vm.realm.nearest_standard(value) {
+            Standard::Future => "a Future",
+            Standard::ActorRef => "an ActorRef",
+            Standard::GroupRef => "a GroupRef",
+            Standard::SendOperation => "a SendOperation",
             _ => "a capability, an open resource or a host's object",
         }
     }

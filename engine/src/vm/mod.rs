@@ -136,6 +136,10 @@ impl Vm {
         }
     }
 
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
     /// The machine's one `T`, made on first use. It must be `Send`, apart from pointers into this heap.
     #[inline(always)]
     pub fn extension<T: Trace + Default>(&mut self) -> &mut T {
@@ -159,6 +163,13 @@ impl Vm {
     /// The machine's one `T`, if anything has made it.
     pub fn existing_extension<T: Trace>(&self) -> Option<&T> {
         self.extensions.iter().find_map(|(_, extension)| (&**extension as &dyn Any).downcast_ref())
+    }
+
+    /// Takes a clone of the `T` that `other` has, if it has one. A `T` must hold no heap pointer.
+    pub fn inherit<T: Trace + Default + Clone + Send>(&mut self, other: &Vm) {
+        if let Some(extension) = other.existing_extension::<T>() {
+            *self.extension() = extension.clone();
+        }
     }
 
     /// A fresh, open child of `Object`.

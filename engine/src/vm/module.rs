@@ -101,7 +101,6 @@ impl Vm {
     }
 
     /// A Closure of the one literal of a projection's module. It captures only `home`, if it has a `^`.
-    #[allow(dead_code)]
     pub fn projected_closure(&mut self, module: ModuleRef, home: Value) -> Value {
         let scope = module.unit.scopes.scope(ScopeId::PROJECTED);
         let function = self.function_for(module, ScopeId::PROJECTED).raw();

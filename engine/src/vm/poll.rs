@@ -58,6 +58,7 @@ impl Roots for MachineRoots<'_> {
 
     fn forget_unmarked(&mut self, marker: &Marker) {
         self.lookups.forget_unmarked(marker);
+        self.extensions.iter().for_each(|(_, extension)| extension.forget_unmarked(marker));
     }
 }
 

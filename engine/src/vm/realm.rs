@@ -57,6 +57,10 @@ standard_objects! {
     Bytes: Object,
     List: Object,
     Future: Object,
+    Actor: Object,
+    ActorRef: Object,
+    GroupRef: Object,
+    SendOperation: Object,
     Promise: Object,
     Scope: Object,
     TextReader: Object,
@@ -110,6 +114,9 @@ impl Standard {
             self,
             Standard::Promise
                 | Standard::Scope
+                | Standard::ActorRef
+                | Standard::GroupRef
+                | Standard::SendOperation
                 | Standard::TimedOut
                 | Standard::Bytes
                 | Standard::List

@@ -49,9 +49,15 @@ impl Vm {
     /// Ends a native by having `function` run in its place, with the same `this` and arguments.
     #[inline]
     pub fn forward(&mut self, args: Args<'_>, function: &'static ScriptFunction) -> Outcome {
-        let key = std::ptr::from_ref(function).addr();
-        let closure = self.script_functions.get(&key).copied().unwrap_or_else(|| self.load_function(key, function));
+        let closure = self.script_function(function);
         Err(self.hand_over(closure, args.len()))
+    }
+
+    /// This machine's Closure of `function`.
+    #[inline]
+    pub fn script_function(&mut self, function: &'static ScriptFunction) -> Gc<Closure> {
+        let key = std::ptr::from_ref(function).addr();
+        self.script_functions.get(&key).copied().unwrap_or_else(|| self.load_function(key, function))
     }
 
     /// Ends a native by doing what the standard `construct` does, with the same `this` and arguments.

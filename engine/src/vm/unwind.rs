@@ -31,6 +31,11 @@ pub struct Escape {
 }
 
 impl Escape {
+    /// One that left no frame.
+    pub fn bare(cause: Result<Value, Limit>) -> Escape {
+        Escape { cause, trace: Trace::default(), module: None }
+    }
+
     pub fn trace(&self, marker: &mut Marker) {
         self.cause.into_iter().for_each(|error| marker.value(error));
         marker.optional(self.module);

@@ -1,10 +1,13 @@
 //! `std:collections/array`: functions that read an Array and never change it.
 
-use super::{copies, search, sort, walks};
+use super::{copies, parallel, search, sort, walks};
 use crate::library::Library;
 use crate::vm::Native;
 
-pub static LIBRARY: Library = Library::of(&[
+pub static LIBRARY: Library =
+    Library { fill: |vm, module| vm.install(module, parallel::FUNCTIONS), ..Library::of(FUNCTIONS) };
+
+const FUNCTIONS: &[Native] = &[
     Native::any("map", walks::map::<false>).labelled(&["a", "f"]),
     Native::any("filter", walks::filter::<false>).labelled(&["a", "p"]),
     Native::any("reduce", walks::reduce::<false>).labelled(&["a", "f", "seed"]),
@@ -26,4 +29,4 @@ pub static LIBRARY: Library = Library::of(&[
     Native::any("zip", copies::zip).labelled(&["a", "b"]),
     Native::any("partition", walks::partition::<false>).labelled(&["a", "p"]),
     Native::any("distinct", search::distinct).labelled(&["a"]),
-]);
+];

@@ -9,6 +9,7 @@ mod comparator;
 mod copies;
 pub mod list;
 pub mod map;
+mod parallel;
 mod search;
 pub mod set;
 mod sort;

@@ -9,14 +9,17 @@ use crate::builtins::arguments;
 use crate::heap::{State, Tag, Value};
 use crate::vm::{Args, Native, Outcome, Problem, Script, ScriptFunction, Standard, Vm, describe};
 
+/// What `parallelSort` shares with `sort`.
+pub(super) const SORTING: &[Native] =
+    &[Native::exact("precedes", 2, precedes), Native::any("stableSort", sorted_array)];
+
 const INTRINSICS: &[Native] = &[
     Native::exact("copy", 1, |vm, args| from_runs::<true>(vm, &[passed_sequence(args, 0).buffer().places()])),
     Native::exact("copyRun", 5, copy_run),
-    Native::exact("precedes", 2, precedes),
     Native::exact("sort", 3, commit),
 ];
 
-static SCRIPT: Script = Script::new("sort.protos", include_str!("sort.protos"), &[GATHERING, INTRINSICS]);
+static SCRIPT: Script = Script::new("sort.protos", include_str!("sort.protos"), &[GATHERING, SORTING, INTRINSICS]);
 static SORT_LIST: ScriptFunction = ScriptFunction(&SCRIPT, "sortList");
 static SORTED_ARRAY: ScriptFunction = ScriptFunction(&SCRIPT, "sortedArray");
 

@@ -1,0 +1,68 @@
+//! Starting a message, and replying to it.
+
+use super::life::{self, Actor};
+use super::message::{self, Message};
+use crate::domains::Promise;
+use crate::heap::{Trace, Value};
+use crate::tasks::{self, Feed, Future, Observer, Served, Settled};
+use crate::transfer::{Route, Snapshot};
+use crate::vm::{Escape, Vm};
+
+const MESSAGES: Feed = Feed { run_next, on_failure: |vm| life::own_mailbox(vm).stop() };
+
+/// Has the scheduler look in the mailbox again.
+pub(super) fn resume(vm: &mut Vm) {
+    tasks::feed(vm, &MESSAGES);
+}
+
+fn run_next(vm: &mut Vm) -> bool {
+    let Actor { mailbox: Some(mailbox), behaviour: Some(behaviour), .. } = vm.extension() else { return false };
+    let (behaviour, Some(message)) = (*behaviour, mailbox.next()) else { return false };
+    let selector = message.selector(vm);
+    let Message { arguments, reply, .. } = message;
+    let reply = Reply(reply);
+    let served = match arguments.restore(vm) {
+        Ok(values) => tasks::serve(vm, behaviour, selector, &values),
+        Err(raised) => Served::Escaped(vm.take_escape(raised)),
+    };
+    match served {
+        Served::Returned(result) => reply.answer(vm, result),
+        Served::Escaped(escape) => life::fail(vm, escape),
+        Served::Task(future) => future.observe(vm, reply),
+    }
+    true
+}
+
+/// What a started message owes its sender. Dropping it says that the outcome is uncertain.
+struct Reply(Option<Promise>);
+
+impl Reply {
+    #[inline]
+    fn answer(mut self, vm: &mut Vm, result: Value) {
+        let Some(promise) = self.0.take() else { return };
+        let copy = Snapshot::of(vm, [result], Route::Message);
+        promise.settle(move |vm, _| match copy {
+            Ok(copy) => Ok(Settled::Resolved(copy.restore(vm)?[0])),
+            Err(refusal) => refusal.error(vm).map(Settled::Failed),
+        });
+    }
+}
+
+impl Drop for Reply {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(message::lose);
+    }
+}
+
+impl Trace for Reply {}
+
+impl Observer for Reply {
+    fn settled(self: Box<Self>, vm: &mut Vm, source: Future, outcome: Settled) {
+        match outcome {
+            Settled::Resolved(result) => self.answer(vm, result),
+            Settled::Failed(error) => life::fail(vm, source.escape().unwrap_or(Escape::bare(Ok(error)))),
+            Settled::Cancelled => {}
+        }
+    }
+}

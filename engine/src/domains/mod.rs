@@ -1,0 +1,147 @@
+//! What Actors and parallel jobs have in common: a machine of their own, and a thread to run it on.
+//!
+//! Nothing here exists until a script first spawns one or the other, and no thread until then either.
+
+mod carriers;
+mod promise;
+mod workers;
+
+use std::io;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex, Weak};
+
+use smol::Executor;
+
+use self::carriers::Carriers;
+pub use self::promise::Promise;
+use self::workers::Workers;
+use crate::heap::Trace;
+use crate::tasks::{self, Port, lock};
+use crate::vm::{Limits, Realm, Replacements, Stress, Vm};
+
+/// Where an engine may run Actors and parallel work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Threads {
+    /// There are no Actors but the root: one that is spawned terminates at once. Parallel work runs as with `Inline`.
+    #[default]
+    Forbidden,
+    /// On the host's thread, in the same order every time, while an entry waits and during a tick.
+    Inline,
+    /// On up to this many threads for Actors, and this many for parallel work. They start when first needed.
+    /// Zero counts as one.
+    Pool(usize),
+}
+
+impl Trace for Threads {}
+
+/// What every domain of one engine shares.
+pub struct Process {
+    pub threads: Threads,
+    realm: &'static Realm,
+    limits: Limits,
+    stress: Option<Stress>,
+    replacements: Option<Replacements>,
+    root: Port,
+    /// The root's executor, unless there is a pool.
+    inline: Weak<Executor<'static>>,
+    /// Gone once the Process has ended.
+    pools: Mutex<Option<Pools>>,
+}
+
+#[derive(Default)]
+struct Pools {
+    carriers: Option<Carriers>,
+    workers: Option<Workers>,
+}
+
+#[derive(Default)]
+struct Membership(Option<Arc<Process>>);
+
+impl Trace for Membership {}
+
+/// The machine of an Actor or a job. However it ends, the failures that nobody asked about are reported.
+pub struct Domain(Box<Vm>);
+
+impl Deref for Domain {
+    type Target = Vm;
+
+    fn deref(&self) -> &Vm {
+        &self.0
+    }
+}
+
+impl DerefMut for Domain {
+    fn deref_mut(&mut self) -> &mut Vm {
+        &mut self.0
+    }
+}
+
+impl Drop for Domain {
+    fn drop(&mut self) {
+        tasks::report_unobserved(&mut self.0);
+    }
+}
+
+impl Process {
+    /// A machine that has joined none is the root of a new one.
+    pub fn of(vm: &mut Vm) -> Arc<Process> {
+        if let Some(process) = &vm.extension::<Membership>().0 {
+            return process.clone();
+        }
+        let threads = vm.existing_extension().copied().unwrap_or_default();
+        let process = Arc::new(Process {
+            threads,
+            realm: vm.realm,
+            limits: vm.limits(),
+            stress: vm.stress,
+            replacements: vm.existing_extension().cloned(),
+            root: tasks::port(vm),
+            inline: if let Threads::Pool(_) = threads { Weak::new() } else { Arc::downgrade(&tasks::executor(vm)) },
+            pools: Mutex::new(Some(Pools::default())),
+        });
+        vm.extension::<Membership>().0.insert(process).clone()
+    }
+
+    /// An empty machine with the root's limits. It counts as active until it is first idle, or dropped.
+    pub fn new_domain(self: &Arc<Process>) -> Domain {
+        let mut vm = Box::new(Vm::new(self.realm, self.limits));
+        vm.stress = self.stress;
+        tasks::join_process(&mut vm, &self.root);
+        vm.extension::<Membership>().0 = Some(self.clone());
+        self.replacements.iter().for_each(|replacements| *vm.extension() = replacements.clone());
+        Domain(vm)
+    }
+
+    /// Fails if no thread can be started. Once the Process has ended, `actor` is just dropped.
+    pub fn spawn_actor(&self, actor: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+        let executor = match (self.threads, lock(&self.pools).as_mut()) {
+            (Threads::Pool(most), Some(pools)) => {
+                Some(pools.carriers.get_or_insert_with(|| Carriers::new(most.max(1))).executor()?)
+            }
+            _ => self.inline.upgrade(),
+        };
+        executor.inspect(|executor| executor.spawn(actor).detach());
+        Ok(())
+    }
+
+    /// As [`Process::spawn_actor`], for parallel work.
+    pub fn spawn_job(&self, job: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
+        if let (Threads::Pool(count), Some(pools)) = (self.threads, lock(&self.pools).as_mut()) {
+            let workers = pools.workers.take().map_or_else(|| Workers::new(count.max(1)), Ok)?;
+            pools.workers.insert(workers).spawn(job);
+        } else if let Some(executor) = self.inline.upgrade() {
+            executor.spawn(job).detach();
+        }
+        Ok(())
+    }
+}
+
+/// Ends every domain but the root, which `vm` must be, and joins every thread. No script of theirs runs afterwards.
+pub fn close(vm: &Vm) {
+    if let Some(Membership(Some(process))) = vm.existing_extension() {
+        process.root.interrupt_process();
+        // A thread that is being joined may be about to ask for the lock.
+        let pools = lock(&process.pools).take();
+        drop(pools);
+    }
+}

@@ -1,0 +1,174 @@
+//! The thread grant, and what an Actor inherits from its host.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use protos::{ErrorKind, OnError, Result, Threads, protos_module};
+
+use super::{Reports, with_each_mode};
+
+const SPAWN: &str = r#"helper: Actor.spawn("app:helper", "start")"#;
+
+#[test]
+fn without_a_grant_an_actor_terminates_and_parallel_work_runs_inline() -> Result<()> {
+    let reports = Reports::default();
+    let mut engine = reports.builder().build()?;
+    let script = r#"helper.termination().value(); Error.handle(() => helper.request("echo", 1).value(), (e) => 2)"#;
+    assert_eq!(engine.eval_as::<i64>(format!("{SPAWN}; {script}"))?, 2);
+    reports.assert_one("Threads::Pool");
+    assert_eq!(engine.eval_as::<i64>("((n) => n + 1).parallel(2).value()")?, 3);
+    Ok(())
+}
+
+/// Records each write, and the thread that made it.
+#[derive(Clone, Default)]
+struct Writes(Arc<Mutex<Vec<(String, ThreadId)>>>);
+
+impl Write for Writes {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().push((String::from_utf8_lossy(bytes).into(), thread::current().id()));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn an_actor_prints_to_the_hosts_writer_from_the_granted_thread() -> Result<()> {
+    for threads in [Threads::Inline, Threads::Pool(1)] {
+        let writes = Writes::default();
+        let mut engine = Reports::default().builder().threads(threads).output(writes.clone()).build()?;
+        engine.eval(format!(r#"{SPAWN}; helper.request("say", "hello").value()"#))?;
+        let [(line, writer)] = &writes.0.lock().unwrap().clone()[..] else { panic!("there was not one write") };
+        assert_eq!((&line[..], *writer == thread::current().id()), ("hello\n", threads == Threads::Inline));
+    }
+    Ok(())
+}
+
+#[test]
+fn inline_actors_advance_in_a_tick() -> Result<()> {
+    let writes = Writes::default();
+    let mut engine = Reports::default().builder().threads(Threads::Inline).output(writes.clone()).build()?;
+    engine.eval(format!(r#"{SPAWN}; helper.send("say", 1)"#))?;
+    assert_eq!(writes.0.lock().unwrap().len(), 0);
+    engine.tick(0.0)?;
+    assert_eq!(writes.0.lock().unwrap().len(), 1);
+    Ok(())
+}
+
+/// Each session holds a clone of `alive`.
+struct Counter {
+    count: i64,
+    _alive: Arc<()>,
+}
+
+#[protos_module("test:counter")]
+impl Counter {
+    fn next(&mut self) -> i64 {
+        self.count += 1;
+        self.count
+    }
+}
+
+#[test]
+fn each_actor_has_its_own_session_until_it_ends() {
+    with_each_mode(|builder, _| {
+        let (mut engine, alive) = (builder.build()?, Arc::new(()));
+        let shared = alive.clone();
+        engine.register_provider_with(move |_| Counter { count: 0, _alive: shared.clone() })?;
+        let script =
+            r#"[helper.request("count").value(), import("test:counter").next(), helper.request("count").value()]"#;
+        assert_eq!(
+            engine.eval_as::<Vec<i64>>(format!(
+                "{SPAWN}; stop: () => {{ helper.stop(); helper.termination().value() }}; {script}"
+            ))?,
+            [1, 1, 2]
+        );
+        let (before, stop) = (Arc::strong_count(&alive), engine.bindings().get::<protos::Function>("stop")?);
+        engine.call::<protos::Value>(&stop, ())?;
+        assert_eq!(Arc::strong_count(&alive), before - 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_dead_actor_is_reported_once_and_harms_nobody() {
+    with_each_mode(|builder, reports| {
+        let mut engine = builder.max_memory(1 << 20).max_call_depth(100).build()?;
+        for (selector, words) in
+            [("mistype", "`nowhere`"), ("absent", "`absent`"), ("recurse", "max_call_depth"), ("hoard", "max_memory")]
+        {
+            let request = format!(r#"() => helper.request("{selector}").value()"#);
+            let script =
+                format!("{SPAWN}; RequestOutcomeUncertain.handle({request}, (e) => helper.termination().value())");
+            engine.eval(script)?;
+            reports.assert_one(words);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failed_job_is_reported_unless_somebody_asks() {
+    with_each_mode(|builder, reports| {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("main.protos");
+        std::fs::write(
+            &path,
+            "(() => unasked).parallel()\nError.handle(() => (() => asked).parallel().value(), (e) => 0)",
+        )
+        .unwrap();
+        builder.build()?.run_file(path)?;
+        reports.assert_one("`unasked`");
+        Ok(())
+    });
+}
+
+#[test]
+fn waiting_for_an_actor_that_can_never_answer_is_an_error() {
+    with_each_mode(|builder, _| {
+        let mut engine = builder.on_error(OnError::Continue).build()?;
+        for wait in [r#"helper.request("hang")"#, "helper.termination()", r#"Actor.current().request("any")"#] {
+            assert_eq!(engine.eval(format!("{SPAWN}; {wait}.value()")).unwrap_err().kind(), ErrorKind::Runtime);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_root_that_stops_ends_the_process() {
+    with_each_mode(|builder, _| {
+        let mut engine = builder.build()?;
+        engine.eval("Actor.current().stop()")?;
+        engine.tick(0.0)?;
+        assert_eq!(engine.eval("1").unwrap_err().kind(), ErrorKind::Stopped);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_service_takes_messages_until_it_stops_or_fails() {
+    const PROGRAM: &str = r#"
+        helper: Actor.spawn("app:helper", "start")
+        serve: () => {
+            helper.send("flood", Actor.current(), 3)
+            service: { echo: (n) => { print(n); if(n == 1) { ENDING } } }
+            service
+        }"#;
+    for (ending, lines, failure) in
+        [("Actor.current().stop()", 2, None), ("nowhere", 2, Some("SlotNotFound")), ("null", 3, None)]
+    {
+        with_each_mode(|builder, reports| {
+            let (folder, writes) = (tempfile::tempdir().unwrap(), Writes::default());
+            let path = folder.path().join("main.protos");
+            std::fs::write(&path, PROGRAM.replace("ENDING", ending)).unwrap();
+            let outcome = builder.output(writes.clone()).build()?.serve_file(path, "serve");
+            assert_eq!(outcome.err().map(|error| error.prototype()), failure.map(Some));
+            assert_eq!((writes.0.lock().unwrap().len(), reports.take().len()), (lines, 0));
+            Ok(())
+        });
+    }
+}

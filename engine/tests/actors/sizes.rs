@@ -1,0 +1,106 @@
+//! Large graphs, long backlogs and many domains.
+
+use std::time::Duration;
+
+use protos::{ErrorKind, Threads};
+
+use super::{Reports, with_each_mode};
+
+#[test]
+fn a_million_deep_graph_crosses() -> protos::Result<()> {
+    let mut engine = Reports::default().builder().threads(Threads::Pool(1)).build()?;
+    let script = r#"
+        chain: null
+        for(n, 0, 1000000) { chain = [chain] }
+        lineage: {}
+        for(n, 0, 50000) { lineage = lineage { } }
+        (link, child): Actor.spawn("app:helper", "start").request("echo", [chain, lineage]).value()
+        depth: 0
+        while(link !== null) { link = link[0]; depth = depth + 1 }
+        depth"#;
+    assert_eq!(engine.eval_as::<i64>(script)?, 1_000_000);
+    Ok(())
+}
+
+#[test]
+fn messages_that_wait_count_against_their_sender() {
+    with_each_mode(|builder, _| {
+        let script = r#"stuck: Actor.spawn("app:helper", "stuck"); while(true) { stuck.send("echo", 1) }"#;
+        assert_eq!(builder.max_memory(1 << 20).build()?.eval(script).unwrap_err().kind(), ErrorKind::Limit);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_backlog_stops_counting_once_it_is_accepted_or_withdrawn() {
+    with_each_mode(|builder, _| {
+        builder.max_memory(2 << 20).build()?.eval(
+            r#"helper: Actor.spawn("app:helper", "start")
+               for(round, 0, 10) {
+                   for(n, 0, 5000) { helper.send("echo", n) }
+                   helper.request("echo", 0).value()
+               }
+               stuck: Actor.spawn("app:helper", "stuck")
+               for(n, 0, 50000) { stuck.send("echo", n).cancel() }"#,
+        )?;
+        Ok(())
+    });
+}
+
+#[test]
+fn references_to_dead_actors_are_collected() {
+    with_each_mode(|builder, _| {
+        let mut engine = builder.build()?;
+        engine.eval(
+            r#"for(n, 0, 3000) { actor: Actor.spawn("app:helper", "start"); actor.stop(); actor.termination().value() }"#,
+        )?;
+        (0..2).for_each(|_| assert!(engine.collect_for(Duration::MAX)));
+        assert!(engine.memory_used() < 100_000, "{}", engine.memory_used());
+        Ok(())
+    });
+}
+
+#[test]
+fn ten_thousand_actors_live_at_once() -> protos::Result<()> {
+    let script = r#"
+        replies: import("std:collections/list")()
+        for(n, 0, 10000) { replies.add(Actor.spawn("app:helper", "start").request("echo", n)) }
+        sum: 0
+        replies.each((reply) => { sum = sum + reply.value() })
+        sum"#;
+    assert_eq!(Reports::default().builder().threads(Threads::Pool(2)).build()?.eval_as::<i64>(script)?, 49_995_000);
+    Ok(())
+}
+
+#[test]
+fn deeply_nested_jobs_progress() {
+    with_each_mode(|builder, _| {
+        let script =
+            "down: (down, n) => { if(n == 0) { ^0 }; 1 + down.parallel(down, n - 1).value() }; down(down, 2000)";
+        assert_eq!(builder.build()?.eval_as::<i64>(script)?, 2000);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_long_parallel_sort_agrees_with_sort() {
+    with_each_mode(|builder, _| {
+        let mut engine = builder.build()?;
+        engine.eval(
+            r#"Arrays: import("std:collections/array")
+               agrees: (keys) => {
+                   items: Arrays.map(keys, (key) => [key])
+                   less: (a, b) => a[0] < b[0]
+                   sorted: Arrays.parallelSort(items, less)
+                   sorted.then((sorted) => Arrays.all(Arrays.zip(sorted, Arrays.sort(items, less)), (it) => it[0] === it[1]))
+               }"#,
+        )?;
+        let (mut random, agrees) = (fastrand::Rng::with_seed(1), engine.bindings().get::<protos::Function>("agrees")?);
+        let task = engine.spawn(&agrees, ((0..2501).map(|_| random.i64(0..100)).collect::<Vec<_>>(),))?;
+        while !task.is_finished() {
+            engine.tick(0.0)?;
+        }
+        assert!(engine.convert::<bool>(task.outcome().unwrap()?)?);
+        Ok(())
+    });
+}
