@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use protos::{Engine, ErrorKind, OnError, Result};
+use protos::{Engine, ErrorKind, OnError, Result, Threads};
 use tempfile::TempDir;
 
 use crate::support::{assert_fails, with_each_builder};
@@ -108,4 +108,17 @@ fn a_bad_core_root_has_no_fallback() {
     let incomplete = core_with(location, str::to_owned);
     fs::remove_file(incomplete.path().join(location)).unwrap();
     assert_fails(build(incomplete.path()), ErrorKind::Io, "range.protos");
+}
+
+#[test]
+fn an_actor_inherits_the_core_and_the_catalogue() -> Result<()> {
+    let core = core_with("library/test/test.protos", |text| format!("{text}\nthis.marker: 7"));
+    let mut engine = Engine::builder()
+        .threads(Threads::Inline)
+        .core_root(&core)
+        .app_module("app:actor", r#"start: () => { { ask: () => import("app:marker").marker } }"#)
+        .app_module("app:marker", r#"marker: import("std:test/test").marker"#)
+        .build()?;
+    assert_eq!(engine.eval_as::<i64>(r#"Actor.spawn("app:actor", "start").request("ask").value()"#)?, 7);
+    Ok(())
 }

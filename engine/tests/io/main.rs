@@ -1,5 +1,6 @@
 //! Capabilities and byte streams, through the public API.
 
+mod actors;
 mod confinement;
 mod entropy_and_clock;
 mod files;
