@@ -166,6 +166,7 @@ impl Engine {
         self.status = Status::Stopped;
         self.bindings = None;
         domains::close(&self.vm);
+        crate::io::revoke(&self.vm);
     }
 
     #[cold]

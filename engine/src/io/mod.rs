@@ -14,6 +14,7 @@ mod stream;
 pub mod wrappers;
 
 pub use self::grants::Grants;
+pub use self::stream::revoke;
 use crate::vm::{RealmBuilder, Standard};
 
 /// Gives the shared prototypes of this layer their methods.

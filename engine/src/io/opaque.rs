@@ -10,8 +10,12 @@ pub trait Opaque: Trace + Sized {
     /// As a message names it.
     const DESCRIPTION: &'static str;
 
+    /// Runs just before its object is made.
+    fn on_creation(&self, _vm: &mut Vm) {}
+
     /// A fresh, open object with no slots.
     fn into_object(self, vm: &mut Vm) -> Value {
+        self.on_creation(vm);
         let state = vm.heap.boxed(self);
         vm.heap.noted_object(vm.realm.shape(Self::PROTOTYPE), state.raw())
     }

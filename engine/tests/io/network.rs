@@ -148,6 +148,18 @@ fn a_listener_and_its_acceptors_share_one_queue() {
 }
 
 #[test]
+fn a_process_that_ends_releases_what_it_has_open() {
+    let peer = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = peer.local_addr().unwrap().port();
+    let script =
+        format!("{LOOPBACK}kept: network.connectTcp(IpEndpoint(loopback, {port})).value(); kept.write(large())");
+    let mut engine = run(Engine::builder().allow_network(), &script);
+    engine.eval("fail()").unwrap_err();
+    let received = peer.accept().unwrap().0.read_to_end(&mut Vec::new()).unwrap();
+    assert!(received < 12_000_000, "nothing is flushed");
+}
+
+#[test]
 fn dropping_an_engine_closes_a_connection_that_it_was_reading() {
     let peer = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = peer.local_addr().unwrap().port();

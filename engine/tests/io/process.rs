@@ -200,3 +200,14 @@ fn dropping_an_engine_does_not_wait_for_a_blocked_write() {
     drop(engine);
     assert_eq!(output.text(), "");
 }
+
+#[test]
+fn queued_output_counts_against_the_memory_limit() {
+    let script = r#"
+        block: Encoding.UTF8.encode(import("std:text/string").repeat("x", 100000))
+        for(round in Range(0, 100)) { process.stdout().write(block) }
+    "#;
+    let (_reader, writer) = std::io::pipe().unwrap();
+    let mut engine = Engine::builder().max_memory(2 << 20).stdout(writer).build().unwrap();
+    assert!(engine.eval(script).unwrap_err().message().contains("memory"));
+}

@@ -1,7 +1,6 @@
 //! An open file with a position: the meaning of each File operation, as blocking calls.
 
 use std::io::{self, ErrorKind};
-use std::sync::Arc;
 
 use super::tree::OpenFile;
 use crate::io::stream::{Answer, Failure, Reply, uninterrupted};
@@ -13,20 +12,14 @@ pub const SMALL: usize = 64 << 10;
 const LAST_POSITION: u64 = i64::MAX as u64;
 
 pub struct Cursor {
-    /// Nothing once it is closed.
-    file: Option<Box<dyn OpenFile>>,
+    file: Box<dyn OpenFile>,
     position: u64,
     knows_size: bool,
-    close_failure: Option<Arc<Failure>>,
 }
 
 impl Cursor {
     pub fn new(file: Box<dyn OpenFile>, knows_size: bool) -> Cursor {
-        Cursor { file: Some(file), position: 0, knows_size, close_failure: None }
-    }
-
-    fn file(&mut self) -> Result<&mut dyn OpenFile, Failure> {
-        Ok(&mut **self.file.as_mut().ok_or(Failure::Closed)?)
+        Cursor { file, position: 0, knows_size }
     }
 
     pub fn position(&self) -> u64 {
@@ -34,7 +27,7 @@ impl Cursor {
     }
 
     pub fn size(&mut self) -> Result<u64, Failure> {
-        self.file()?.size().map_err(Failure::of("measure the file"))
+        self.file.size().map_err(Failure::of("measure the file"))
     }
 
     pub fn read(&mut self, mut most: usize) -> Result<Vec<u8>, Failure> {
@@ -42,7 +35,7 @@ impl Cursor {
         if most > SMALL && self.knows_size {
             most = self.size()?.saturating_sub(position).clamp(SMALL as u64, most as u64) as usize;
         }
-        let (file, mut octets) = (self.file()?, vec![0; (most as u64).min(LAST_POSITION - position) as usize]);
+        let (file, mut octets) = (&mut self.file, vec![0; (most as u64).min(LAST_POSITION - position) as usize]);
         let count = uninterrupted(|| file.read_at(position, &mut octets)).map_err(Failure::of("read the file"))?;
         octets.truncate(count);
         self.position += octets.len() as u64;
@@ -56,7 +49,7 @@ impl Cursor {
             return Err(failure(ErrorKind::FileTooLarge.into()));
         }
         while !octets.is_empty() {
-            let (position, file) = (self.position, self.file()?);
+            let (position, file) = (self.position, &mut self.file);
             let count = uninterrupted(|| file.write_at(position, octets)).map_err(failure)?;
             if count == 0 {
                 return Err(failure(ErrorKind::WriteZero.into()));
@@ -79,22 +72,16 @@ impl Cursor {
 
     pub fn truncate(&mut self, size: i128) -> Reply {
         if size < self.size()?.into() {
-            self.file()?.truncate(size as u64).map_err(Failure::of("truncate the file"))?;
+            self.file.truncate(size as u64).map_err(Failure::of("truncate the file"))?;
         }
         Ok(Answer::Receiver)
     }
 
     pub fn sync(&mut self) -> Reply {
-        self.file()?.sync().map(|()| Answer::Receiver).map_err(Failure::of("sync the file"))
+        self.file.sync().map(|()| Answer::Receiver).map_err(Failure::of("sync the file"))
     }
 
-    /// Every call answers what the first did.
-    pub fn close(&mut self) -> Option<Arc<Failure>> {
-        if let Some(mut file) = self.file.take() {
-            // This stands if the host's `close` never returns.
-            self.close_failure = Some(Arc::new(Failure::Panicked));
-            self.close_failure = file.close().err().map(Failure::of("close the file")).map(Arc::new);
-        }
-        self.close_failure.clone()
+    pub fn close(&mut self) -> Result<(), Failure> {
+        self.file.close().map_err(Failure::of("close the file"))
     }
 }

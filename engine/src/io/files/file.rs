@@ -1,6 +1,7 @@
 //! A File as scripts see it. Its selectors are its own slots, since each File has only those that it can honour.
 
 use std::cell::Cell;
+use std::panic;
 use std::sync::{Arc, Mutex};
 
 use smol::lock::Semaphore;
@@ -9,7 +10,7 @@ use super::cursor::{Cursor, SMALL};
 use super::tree::{Abilities, OpenFile, OpenOptions};
 use crate::heap::{Marker, Trace, Value};
 use crate::io::opaque::Opaque;
-use crate::io::stream::{self, Answer, Driver, Failure, Queue, Reply, Request, lock, operands};
+use crate::io::stream::{self, Answer, Driver, Failure, Held, Reply, Request, lock, operands};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
 
 const LARGEST_READ: usize = 4 << 20;
@@ -19,7 +20,7 @@ const READ: &[Native] = &[Native::exact("read", 1, |vm, args| queued(vm, args, r
 const WRITE: &[Native] = &[Native::exact("write", 1, |vm, args| queued(vm, args, write))];
 const TRUNCATE: &[Native] = &[Native::exact("truncate", 1, |vm, args| queued(vm, args, truncate))];
 const SYNC: &[Native] =
-    &[Native::exact("sync", 0, |vm, args| queued(vm, args, |_, _, file| Ok(file.request(Cursor::sync).quick(false))))];
+    &[Native::exact("sync", 0, |vm, args| queued(vm, args, |_, _, file| Ok(file.request(Cursor::sync)?.quick(false))))];
 const SEEK: &[Native] = &[
     Native::exact("position", 0, |vm, args| asked(vm, args, |cursor| Ok(Answer::Count(cursor.position())))),
     Native::exact("size", 0, |vm, args| asked(vm, args, |cursor| cursor.size().map(Answer::Count))),
@@ -31,11 +32,11 @@ const SEEK: &[Native] = &[
 ];
 
 pub struct File {
-    queue: Queue,
-    cursor: Arc<Mutex<Cursor>>,
+    cursor: Arc<Held<Arc<Mutex<Cursor>>>>,
     backlog: Arc<Semaphore>,
     is_quick: bool,
-    is_closed: Cell<bool>,
+    /// Why the first `close` failed, as its worker saw it.
+    close_failure: Arc<Mutex<Option<Failure>>>,
     /// What every `close` fails with, if the first did. It is set once, so it needs no barrier.
     close_error: Cell<Option<Value>>,
 }
@@ -49,16 +50,19 @@ impl Trace for File {
 impl Opaque for File {
     const PROTOTYPE: Standard = Standard::Object;
     const DESCRIPTION: &'static str = "a File";
+
+    fn on_creation(&self, vm: &mut Vm) {
+        self.cursor.register(vm);
+    }
 }
 
 impl File {
     pub fn object(vm: &mut Vm, file: Box<dyn OpenFile>, options: OpenOptions, abilities: Abilities) -> Value {
         let file = File {
-            queue: Queue::default(),
-            cursor: Arc::new(Mutex::new(Cursor::new(file, abilities.seek))),
+            cursor: Held::new(Arc::new(Mutex::new(Cursor::new(file, abilities.seek)))),
             backlog: stream::read_backlog(),
             is_quick: abilities.is_quick,
-            is_closed: Cell::new(false),
+            close_failure: Arc::default(),
             close_error: Cell::new(None),
         };
         let value = file.into_object(vm);
@@ -76,9 +80,9 @@ impl File {
         value
     }
 
-    fn request(&self, job: impl FnOnce(&mut Cursor) -> Reply + Send + 'static) -> Request {
-        let cursor = self.cursor.clone();
-        Request::atomic(move || job(&mut lock(&cursor))).quick(self.is_quick)
+    fn request(&self, job: impl FnOnce(&mut Cursor) -> Reply + Send + 'static) -> Result<Request, Failure> {
+        let cursor = self.cursor.handle()?;
+        Ok(Request::atomic(move || job(&mut lock(&cursor))).quick(self.is_quick))
     }
 }
 
@@ -90,21 +94,18 @@ fn queued(
     let file = File::receiver(vm, args)?;
     stream::operation(vm, |vm| {
         let request = request(vm, args, &file)?;
-        if file.is_closed.get() {
-            return Err(Failure::Closed);
-        }
-        Ok(stream::start(vm, args, &file.queue, Driver::Thread, request))
+        Ok(stream::start(vm, args, &file.cursor.queues[0], Driver::Thread, request))
     })
 }
 
 /// An operation with no arguments.
 fn asked(vm: &mut Vm, args: Args<'_>, job: fn(&mut Cursor) -> Reply) -> Outcome {
-    queued(vm, args, |_, _, file| Ok(file.request(job)))
+    queued(vm, args, |_, _, file| file.request(job))
 }
 
 fn read(vm: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let most = operands::read_size(vm, args, LARGEST_READ)?;
-    let (cursor, backlog) = (file.cursor.clone(), file.backlog.clone());
+    let (cursor, backlog) = (file.cursor.handle()?, file.backlog.clone());
     let request = Request::new(|claim| async move {
         let room = backlog.acquire_arc().await;
         claim.commit()?;
@@ -116,7 +117,7 @@ fn read(vm: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
 fn write(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let octets = operands::octets(args)?;
     let size = octets.len();
-    Ok(file.request(move |cursor| cursor.write(&octets)).writing(size).quick(file.is_quick && size <= SMALL))
+    Ok(file.request(move |cursor| cursor.write(&octets))?.writing(size).quick(file.is_quick && size <= SMALL))
 }
 
 fn offset(args: Args<'_>) -> Result<i128, Failure> {
@@ -125,32 +126,38 @@ fn offset(args: Args<'_>) -> Result<i128, Failure> {
 
 fn seek(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let position = offset(args)?;
-    Ok(file.request(move |cursor| cursor.seek(position)))
+    file.request(move |cursor| cursor.seek(position))
 }
 
 fn seek_by(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let distance = operands::integer(args, i128::MIN, "an Integer")?;
-    Ok(file.request(move |cursor| cursor.seek(i128::from(cursor.position()) + distance)))
+    file.request(move |cursor| cursor.seek(i128::from(cursor.position()) + distance))
 }
 
 fn truncate(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let size = offset(args)?;
-    Ok(file.request(move |cursor| cursor.truncate(size)).quick(false))
+    Ok(file.request(move |cursor| cursor.truncate(size))?.quick(false))
 }
 
+/// The first call closes. Later ones only wait their turn, and report the same.
 fn close(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let file = File::receiver(vm, args)?;
-    file.is_closed.set(true);
-    file.queue.dismiss(|| Err(Failure::Closed));
-    let request = file.request(|cursor| {
-        Ok(cursor.close().map_or(Answer::Receiver, |failure| {
-            Answer::made(move |vm, receiver| {
-                let file = File::of(receiver).expect("the receiver was checked");
-                let error = file.close_error.get().unwrap_or_else(|| failure.to_error(vm));
-                file.close_error.set(Some(error));
-                Err(vm.signal(error))
-            })
-        }))
+    let (cursor, failure) = (file.cursor.handle(), file.close_failure.clone());
+    file.cursor.close();
+    let request = Request::atomic(move || {
+        if let Ok(cursor) = cursor {
+            let closed = panic::catch_unwind(|| lock(&cursor).close());
+            *lock(&failure) = closed.unwrap_or(Err(Failure::Panicked)).err();
+        }
+        Ok(Answer::made(outcome_of_close))
     });
-    stream::start(vm, args, &file.queue, Driver::Thread, request.irrevocable())
+    stream::start(vm, args, &file.cursor.queues[0], Driver::Thread, request.quick(file.is_quick).irrevocable())
+}
+
+fn outcome_of_close(vm: &mut Vm, receiver: Value) -> Outcome {
+    let file = File::of(receiver).expect("the receiver was checked");
+    if let Some(failure) = lock(&file.close_failure).take() {
+        file.close_error.set(Some(failure.to_error(vm)));
+    }
+    file.close_error.get().map_or(Ok(receiver), |error| Err(vm.signal(error)))
 }

@@ -13,7 +13,7 @@ pub use self::folder::Folder;
 pub use self::tree::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
 use super::opaque::{Opaque, freeze};
 use super::path::{self, Path};
-use super::stream::{self, Answer, Driver, Failure, Queue, Request, operands};
+use super::stream::{self, Answer, Driver, Failure, Held, Request, operands};
 use crate::heap::{Trace, Value};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
 
@@ -29,28 +29,29 @@ pub const METHODS: &[Native] = &[
 type Tree = Arc<dyn FileTree>;
 
 /// Its operations need no order, but one queue keeps any number of them to one thread.
-pub struct Filesystem {
-    tree: Tree,
-    queue: Queue,
-}
+pub struct Filesystem(Arc<Held<Tree>>);
 
 impl Trace for Filesystem {}
 
 impl Opaque for Filesystem {
     const PROTOTYPE: Standard = Standard::Filesystem;
     const DESCRIPTION: &'static str = "`filesystem`";
+
+    fn on_creation(&self, vm: &mut Vm) {
+        self.0.register(vm);
+    }
 }
 
 impl Filesystem {
     pub fn new(tree: impl FileTree) -> Filesystem {
-        Filesystem { tree: Arc::new(tree), queue: Queue::default() }
+        Filesystem(Held::new(Arc::new(tree)))
     }
 }
 
 fn queued(vm: &mut Vm, args: Args<'_>, request: fn(Args<'_>, Tree) -> Result<Request, Failure>) -> Outcome {
     let filesystem = Filesystem::receiver(vm, args)?;
     stream::operation(vm, |vm| {
-        Ok(stream::start(vm, args, &filesystem.queue, Driver::Thread, request(args, filesystem.tree.clone())?))
+        Ok(stream::start(vm, args, &filesystem.0.queues[0], Driver::Thread, request(args, filesystem.0.handle()?)?))
     })
 }
 

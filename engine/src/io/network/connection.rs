@@ -3,7 +3,7 @@
 //! Its jobs run on its domain's own thread, as `cancel` and `close` do. So nothing can come between a system call and
 //! the commit that follows it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::io::{self, Read};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use smol::io::AsyncWriteExt;
 use crate::heap::Trace;
 use crate::io::addresses::Address;
 use crate::io::opaque::Opaque;
-use crate::io::stream::{self, Answer, Claim, Driver, Failure, Queue, Request, operands};
+use crate::io::stream::{self, Answer, Claim, Driver, Failure, Held, Queue, Request, operands};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
 
 pub const METHODS: &[Native] = &[
@@ -33,10 +33,7 @@ const LARGEST_READ: usize = 64 << 10;
 type Socket = Arc<Async<TcpStream>>;
 
 pub struct Connection {
-    /// Nothing once it is closed. The descriptor goes with the last job that holds it.
-    socket: RefCell<Option<Socket>>,
-    input: Queue,
-    output: Queue,
+    socket: Arc<Held<Socket, 2>>,
     is_read_shut: Cell<bool>,
     is_write_shut: Cell<bool>,
     /// Whether a write or the shutdown has failed, so that the peer may not have all the output.
@@ -50,6 +47,10 @@ impl Trace for Connection {}
 impl Opaque for Connection {
     const PROTOTYPE: Standard = Standard::TcpConnection;
     const DESCRIPTION: &'static str = "a TCP connection";
+
+    fn on_creation(&self, vm: &mut Vm) {
+        self.socket.register(vm);
+    }
 }
 
 impl Connection {
@@ -59,9 +60,7 @@ impl Connection {
         let connection = Connection {
             local: socket.get_ref().local_addr()?,
             remote,
-            socket: RefCell::new(Some(Arc::new(socket))),
-            input: Queue::default(),
-            output: Queue::default(),
+            socket: Held::new(Arc::new(socket)),
             is_read_shut: Cell::new(false),
             is_write_shut: Cell::new(false),
             has_lost_output: Arc::default(),
@@ -69,15 +68,19 @@ impl Connection {
         Ok(Answer::made(|vm, _| Ok(connection.into_object(vm))))
     }
 
-    fn socket(&self) -> Result<Socket, Failure> {
-        self.socket.borrow().clone().ok_or(Failure::Closed)
+    fn input(&self) -> &Queue {
+        &self.socket.queues[0]
+    }
+
+    fn output(&self) -> &Queue {
+        &self.socket.queues[1]
     }
 }
 
 fn read(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let connection = Connection::receiver(vm, args)?;
     stream::operation(vm, |vm| {
-        let (most, socket) = (operands::read_size(vm, args, LARGEST_READ)?, connection.socket()?);
+        let (most, socket) = (operands::read_size(vm, args, LARGEST_READ)?, connection.socket.handle()?);
         if connection.is_read_shut.get() {
             return Ok(stream::settled(vm, args.this(), Ok(Answer::END)));
         }
@@ -90,14 +93,14 @@ fn read(vm: &mut Vm, args: Args<'_>) -> Outcome {
         };
         let request =
             Request::new(|_| async move { socket.read_with(attempt).await.map_err(Failure::of("read from the peer")) });
-        Ok(stream::start(vm, args, &connection.input, Driver::Domain, request.quick(true)))
+        Ok(stream::start(vm, args, connection.input(), Driver::Domain, request.quick(true)))
     })
 }
 
 fn write(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let connection = Connection::receiver(vm, args)?;
     stream::operation(vm, |vm| {
-        let (octets, socket) = (operands::octets(args)?, connection.socket()?);
+        let (octets, socket) = (operands::octets(args)?, connection.socket.handle()?);
         if connection.is_write_shut.get() {
             return Err(Failure::Closed);
         }
@@ -107,7 +110,7 @@ fn write(vm: &mut Vm, args: Args<'_>) -> Outcome {
             has_lost_output.fetch_or(sent.is_err(), Ordering::Relaxed);
             sent.map(|()| Answer::Receiver).map_err(Failure::of("write to the peer"))
         });
-        Ok(stream::start(vm, args, &connection.output, Driver::Domain, request.writing(size).quick(true)))
+        Ok(stream::start(vm, args, connection.output(), Driver::Domain, request.writing(size).quick(true)))
     })
 }
 
@@ -123,9 +126,9 @@ async fn send(mut socket: &Async<TcpStream>, octets: &[u8], claim: &Claim) -> io
 
 fn shutdown_read(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let connection = Connection::receiver(vm, args)?;
-    let reply = connection.socket().map(|socket| {
+    let reply = connection.socket.handle().map(|socket| {
         connection.is_read_shut.set(true);
-        connection.input.dismiss(|| Ok(Answer::END));
+        connection.input().dismiss(|| Ok(Answer::END));
         // It fails only if the peer has gone, and then there is no input either.
         _ = socket.get_ref().shutdown(Shutdown::Read);
         Answer::Receiver
@@ -136,7 +139,7 @@ fn shutdown_read(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn shutdown_write(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let connection = Connection::receiver(vm, args)?;
     stream::operation(vm, |vm| {
-        let (socket, has_lost_output) = (connection.socket()?, connection.has_lost_output.clone());
+        let (socket, has_lost_output) = (connection.socket.handle()?, connection.has_lost_output.clone());
         let is_first = !connection.is_write_shut.replace(true);
         let request = Request::atomic(move || {
             let mut ended = if is_first { socket.get_ref().shutdown(Shutdown::Write) } else { Ok(()) };
@@ -145,18 +148,17 @@ fn shutdown_write(vm: &mut Vm, args: Args<'_>) -> Outcome {
             }
             ended.map(|()| Answer::Receiver).map_err(Failure::of("end the output"))
         });
-        Ok(stream::start(vm, args, &connection.output, Driver::Domain, request.irrevocable().quick(true)))
+        Ok(stream::start(vm, args, connection.output(), Driver::Domain, request.irrevocable().quick(true)))
     })
 }
 
 fn close(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let connection = Connection::receiver(vm, args)?;
-    connection.socket.take();
-    connection.input.dismiss(|| Err(Failure::Closed));
-    connection.output.dismiss(|| {
+    connection.output().dismiss(|| {
         connection.has_lost_output.store(true, Ordering::Relaxed);
         Err(Failure::Closed)
     });
+    connection.socket.close();
     let request = Request::atomic(|| Ok(Answer::Receiver));
-    stream::start(vm, args, &connection.output, Driver::Domain, request.irrevocable().quick(true))
+    stream::start(vm, args, connection.output(), Driver::Domain, request.irrevocable().quick(true))
 }

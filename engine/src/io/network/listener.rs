@@ -12,7 +12,7 @@ use socket2::{Domain, Socket, Type};
 use super::connection::Connection;
 use crate::heap::{Trace, Value};
 use crate::io::opaque::Opaque;
-use crate::io::stream::{self, Answer, Claim, Driver, Failure, Queue, Reply, Request, lock};
+use crate::io::stream::{self, Answer, Claim, Driver, Failure, Held, Reply, Request, lock};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
 
 pub const LISTENER_METHODS: &[Native] = &[
@@ -37,6 +37,10 @@ impl Trace for Listener {}
 impl Opaque for Listener {
     const PROTOTYPE: Standard = Standard::TcpListener;
     const DESCRIPTION: &'static str = "a TCP listener";
+
+    fn on_creation(&self, vm: &mut Vm) {
+        self.acceptor.0.register(vm);
+    }
 }
 
 impl Listener {
@@ -52,7 +56,7 @@ impl Listener {
         let socket = Async::new(TcpListener::from(socket))?;
         let port = socket.get_ref().local_addr()?.port();
         let door = Arc::new(Door { socket, unclaimed: Mutex::default() });
-        let acceptor = Acceptor { queue: Queue::default(), door: Arc::new(Mutex::new(Some(door))) };
+        let acceptor = Acceptor(Held::new(door));
         Ok(Answer::made(move |vm, _| Ok(Listener { acceptor, port }.into_object(vm))))
     }
 }
@@ -84,11 +88,7 @@ impl Door {
 }
 
 #[derive(Clone)]
-pub struct Acceptor {
-    queue: Queue,
-    /// Nothing once the listener is closed. The descriptor goes with the last job that holds it.
-    door: Arc<Mutex<Option<Arc<Door>>>>,
-}
+pub struct Acceptor(Arc<Held<Arc<Door>>>);
 
 impl Trace for Acceptor {}
 
@@ -100,18 +100,17 @@ impl Opaque for Acceptor {
 impl Acceptor {
     fn accept(&self, vm: &mut Vm, args: Args<'_>) -> Outcome {
         // Held until the accept is queued, so that a `close` in another Actor cannot miss it.
-        let guard = lock(&self.door);
+        let guard = self.0.lock();
         let Some(door) = guard.clone() else { return stream::settled(vm, args.this(), Err(Failure::Closed)) };
         let request = Request::new(|claim| async move { door.admit(claim).await });
-        stream::start(vm, args, &self.queue, Driver::Thread, request.quick(true))
+        stream::start(vm, args, &self.0.queues[0], Driver::Thread, request.quick(true))
     }
 }
 
 fn close(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let listener = Listener::receiver(vm, args)?;
-    let Acceptor { queue, door } = &listener.acceptor;
-    lock(door).take();
-    queue.dismiss(|| Err(Failure::Closed));
+    let Acceptor(door) = &listener.acceptor;
+    door.close();
     // It follows whatever the driver is in the middle of, so the port is free when it resolves.
-    stream::start(vm, args, queue, Driver::Thread, Request::atomic(|| Ok(Answer::Receiver)).irrevocable())
+    stream::start(vm, args, &door.queues[0], Driver::Thread, Request::atomic(|| Ok(Answer::Receiver)).irrevocable())
 }

@@ -3,6 +3,7 @@
 //! Jobs run away from the heap, often on another thread. So they take copies of their arguments, and end with a
 //! [`Reply`] that becomes a script's value only in the domain that asked.
 
+mod held;
 pub mod operands;
 mod queue;
 mod start;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use smol::lock::{Semaphore, SemaphoreGuardArc};
 
+pub use self::held::{Held, revoke};
 pub use self::queue::{CAPACITY, Claim, Queue, Request, Submitted};
 pub use self::start::{Driver, operation, settled, start};
 pub use self::workers::drain_on_thread;

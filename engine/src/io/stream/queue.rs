@@ -95,11 +95,17 @@ impl Operation {
     /// Answers whether it has no effect, now or later.
     fn withdraw(&self) -> bool {
         let is_withdrawn = self.claim.decide(Claim::WITHDRAWN);
-        // A job that is blocked on another thread is dropped by its driver instead.
-        if is_withdrawn && let Ok(mut job) = self.job.try_lock() {
-            *job = None;
+        if is_withdrawn {
+            self.drop_job();
         }
         is_withdrawn
+    }
+
+    /// A job that is blocked on another thread is dropped by its driver instead.
+    fn drop_job(&self) {
+        if let Ok(mut job) = self.job.try_lock() {
+            *job = None;
+        }
     }
 
     /// Ready with nothing if it was withdrawn.
@@ -183,6 +189,12 @@ impl Queue {
             _ = operation.reply.try_send(reply());
         }
         lock(&self.0).sweep();
+    }
+
+    /// Drops even the jobs that have committed. Nobody may be waiting for them.
+    pub fn abandon(&self) {
+        let operations = lock(&self.0).operations.clone();
+        operations.iter().for_each(|operation| operation.drop_job());
     }
 
     fn withdraw(&self, operation: &Operation) -> bool {
