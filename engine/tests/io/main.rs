@@ -8,6 +8,7 @@ mod network;
 mod process;
 mod readers;
 mod script;
+mod sharing;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
