@@ -30,9 +30,9 @@ const PROGRAM: &str = r#"
     requests: (count) => for(i, 0, count) { left.request("add", 1).value() }
     sends: (count) => { for(i, 1, count) { left.send("add", 1) }; left.request("add", 1).value() }
     spawns: (count) => {
-        actors: import("std:collections/list")()
-        for(i, 0, count) { actors.add(hire()) }
-        actors.each((actor) => actor.request("add", 1).value())
+        replies: import("std:collections/list")()
+        for(i, 0, count) { replies.add(hire().request("add", 1)) }
+        replies.each((reply) => reply.value())
     }
     jobs: (count) => for(i, 0, count) { crunch.parallel(0).value() }
     alone: (count) => { crunch(count); crunch(count) }
@@ -63,6 +63,16 @@ fn main() -> Result<()> {
         let speedup = alone.div_duration_f64(fastest(|| run(&mut engine, function, 5_000_000))?);
         println!("{name:<30}{speedup:>9.2}x one core");
     }
+    // On a busy machine, this shows how much of a second core there was to be had.
+    let mut engines = [self::engine(Threads::Inline)?, self::engine(Threads::Inline)?];
+    let together = fastest(|| {
+        let crunch = |engine| move || run(engine, "crunch", 5_000_000);
+        let [first, second] = engines.each_mut().map(crunch);
+        thread::scope(|scope| [scope.spawn(first), scope.spawn(second)].map(|it| it.join().expect("no panic")))
+            .into_iter()
+            .collect()
+    })?;
+    println!("{:<30}{:>9.2}x one core", "two engines, two threads", alone.div_duration_f64(together));
     Ok(())
 }
 

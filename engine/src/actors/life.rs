@@ -11,7 +11,7 @@ use super::turns;
 use crate::builtins::print::Output;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::domains::{Domain, Process, Threads};
-use crate::heap::{Marker, Trace, Value};
+use crate::heap::{Marker, Name, Trace, Value};
 use crate::modules::spawning;
 use crate::tasks::{self, Class, Future, Observer, Options, Owner, Settled};
 use crate::transfer::Snapshot;
@@ -30,6 +30,7 @@ pub(super) struct Actor {
     pub mailbox: Option<Arc<Mailbox>>,
     /// It has one from READY on.
     pub behaviour: Option<Value>,
+    pub last_selector: Option<Name>,
     initialization: Option<Future>,
     is_winding_down: bool,
     /// The first error that escaped.
@@ -41,6 +42,7 @@ pub(super) struct Actor {
 impl Trace for Actor {
     fn trace(&self, marker: &mut Marker) {
         self.behaviour.inspect(|&behaviour| marker.value(behaviour));
+        marker.optional(self.last_selector.map(Name::string));
         self.initialization.inspect(|initialization| initialization.trace(marker));
     }
 }

@@ -6,13 +6,15 @@
 //! Locks are taken in this order: a mailbox, a ticket, a port.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use hashbrown::HashMap;
 
+use super::backlog::Charge;
 use super::message::{self, Message, Ticket};
 use crate::domains::Promise;
 use crate::tasks::{Port, lock};
+use crate::vm::Vm;
 
 /// How many messages an Actor accepts before it has started them.
 const CAPACITY: usize = 1024;
@@ -28,9 +30,26 @@ struct State {
     /// The Actor has found nothing to start, and must be told when there is something.
     is_idle: bool,
     accepted: VecDeque<Message>,
-    waiting: VecDeque<Arc<Ticket>>,
+    waiting: VecDeque<Waiter>,
+    last_number: u64,
+    /// Once the Actor has stopped: every message from this number on was refused, or withdrawn.
+    first_refused: u64,
     /// The Futures of `termination()`, by address.
     watchers: HashMap<u64, Promise>,
+}
+
+/// A place in the line. Numbers rise from its front to its back.
+struct Waiter {
+    number: u64,
+    claim: Claim,
+    /// For this message, and for those just before it that have none.
+    charge: Option<Charge>,
+}
+
+enum Claim {
+    Direct(Message),
+    Group(Arc<Ticket>),
+    Withdrawn,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -46,12 +65,31 @@ impl Mailbox {
         Arc::new(Mailbox { port, state: Mutex::default() })
     }
 
-    /// Accepts `message` now, or gives it back.
+    /// Takes a message from `sender`. If it is not accepted at once, answers its number and a copy for `retry`.
     #[inline]
-    pub fn offer(&self, message: Message, is_for_group: bool) -> Option<Message> {
+    pub fn send(&self, sender: &mut Vm, mut message: Message) -> Option<(u64, Message)> {
         let mut state = lock(&self.state);
-        let has_room = if is_for_group { state.is_idle } else { state.accepted.len() < CAPACITY };
-        if state.phase != Phase::Alive || !has_room || !state.waiting.is_empty() {
+        if state.phase != Phase::Alive {
+            message.refuse();
+            return Some((state.first_refused, message));
+        }
+        let mut receipt = None;
+        if state.accepted.len() < CAPACITY && state.waiting.is_empty() {
+            state.accepted.push_back(message);
+        } else {
+            let mut none = None;
+            let previous = state.waiting.back_mut().map_or(&mut none, |last| &mut last.charge);
+            let (charge, copy) = (Charge::new(sender, message.bytes(), previous), message.copy());
+            receipt = Some((state.join_line(Claim::Direct(message), Some(charge)), copy));
+        }
+        self.rouse(state);
+        receipt
+    }
+
+    /// Accepts a group's message if the Actor is ready and has nothing else to start, or gives it back.
+    pub fn offer(&self, message: Message) -> Option<Message> {
+        let mut state = lock(&self.state);
+        if state.phase != Phase::Alive || !state.is_idle {
             return Some(message);
         }
         state.accepted.push_back(message);
@@ -59,25 +97,34 @@ impl Mailbox {
         None
     }
 
-    /// Puts `ticket` at the back of the line.
+    /// Puts a group's `ticket` at the back of the line.
     pub fn queue(&self, ticket: Arc<Ticket>) {
         let mut state = lock(&self.state);
         if state.phase != Phase::Alive {
             return ticket.refuse();
         }
-        if state.waiting.len() == state.waiting.capacity() {
-            // Withdrawn tickets would pile up before an Actor that is stuck. The spare room keeps this linear.
-            state.waiting.retain(|ticket| ticket.is_waiting());
-            let len = state.waiting.len();
-            state.waiting.reserve(len);
-        }
-        state.waiting.push_back(ticket);
-        state.admit(false);
+        state.join_line(Claim::Group(ticket), None);
         self.rouse(state);
     }
 
+    /// Takes back a message that is still waiting, and answers whether it was.
+    pub fn withdraw(&self, number: u64) -> bool {
+        let mut state = lock(&self.state);
+        let Ok(index) = state.waiting.binary_search_by_key(&number, |waiter| waiter.number) else { return false };
+        let claim = std::mem::replace(&mut state.waiting[index].claim, Claim::Withdrawn);
+        let Claim::Direct(message) = claim else { return false };
+        let charge = state.waiting.range_mut(index..).find_map(|waiter| waiter.charge.as_mut());
+        charge.expect("the last of a run has its charge").refund(message.bytes());
+        true
+    }
+
+    pub fn has_refused(&self, number: u64) -> bool {
+        let state = lock(&self.state);
+        state.phase != Phase::Alive && number >= state.first_refused
+    }
+
     #[inline]
-    fn rouse(&self, mut state: std::sync::MutexGuard<'_, State>) {
+    fn rouse(&self, mut state: MutexGuard<'_, State>) {
         if std::mem::take(&mut state.is_idle) {
             drop(state);
             self.port.post(super::turns::resume);
@@ -88,7 +135,9 @@ impl Mailbox {
     #[inline]
     pub fn next(&self) -> Option<Message> {
         let mut state = lock(&self.state);
-        state.admit(true);
+        if state.accepted.is_empty() {
+            state.admit(true);
+        }
         let message = state.accepted.pop_front();
         state.admit(false);
         state.is_idle = message.is_none();
@@ -105,11 +154,18 @@ impl Mailbox {
             return;
         }
         state.phase = Phase::Terminating;
+        state.first_refused = state.waiting.front().map_or(state.last_number + 1, |first| first.number);
         let (accepted, waiting) = (std::mem::take(&mut state.accepted), std::mem::take(&mut state.waiting));
         drop(state);
         self.port.post(super::life::wind_down);
         accepted.into_iter().filter_map(|message| message.reply).for_each(message::lose);
-        waiting.iter().for_each(|ticket| ticket.refuse());
+        for waiter in waiting {
+            match waiter.claim {
+                Claim::Direct(mut message) => message.refuse(),
+                Claim::Group(ticket) => ticket.refuse(),
+                Claim::Withdrawn => {}
+            }
+        }
     }
 
     /// Records that no code of the Actor will run again, and answers its watchers.
@@ -132,14 +188,42 @@ impl Mailbox {
 }
 
 impl State {
+    #[inline]
+    fn join_line(&mut self, claim: Claim, charge: Option<Charge>) -> u64 {
+        if self.waiting.len() == self.waiting.capacity() {
+            // Empty places would pile up before an Actor that is stuck. The spare room keeps this linear.
+            self.waiting
+                .retain(|waiter| waiter.claim.stands() || waiter.charge.as_ref().is_some_and(|it| !it.is_spent()));
+            self.waiting.reserve(self.waiting.len());
+        }
+        self.last_number += 1;
+        self.waiting.push_back(Waiter { number: self.last_number, claim, charge });
+        self.admit(false);
+        self.last_number
+    }
+
     /// Accepts waiting messages while there is room.
     #[inline]
     fn admit(&mut self, wants_work: bool) {
         while self.accepted.len() < CAPACITY {
             let takes_any = wants_work && self.accepted.is_empty();
-            let may_go = |ticket: &mut Arc<Ticket>| takes_any || !ticket.is_for_group || !ticket.is_waiting();
-            let Some(ticket) = self.waiting.pop_front_if(may_go) else { return };
-            self.accepted.extend(ticket.take());
+            let must_stay = |claim: &Claim| matches!(claim, Claim::Group(ticket) if !takes_any && ticket.is_waiting());
+            let Some(waiter) = self.waiting.pop_front_if(|first| !must_stay(&first.claim)) else { return };
+            match waiter.claim {
+                Claim::Direct(message) => self.accepted.push_back(message),
+                Claim::Group(ticket) => self.accepted.extend(ticket.take()),
+                Claim::Withdrawn => {}
+            }
+        }
+    }
+}
+
+impl Claim {
+    fn stands(&self) -> bool {
+        match self {
+            Claim::Direct(_) => true,
+            Claim::Group(ticket) => ticket.is_waiting(),
+            Claim::Withdrawn => false,
         }
     }
 }

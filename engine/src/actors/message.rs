@@ -1,13 +1,13 @@
-//! A message, and what becomes of one that has to wait.
+//! A message, and the ticket with which one waits for any member of a group.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
+use super::backlog::Charge;
 use crate::domains::Promise;
-use crate::heap::{Name, Trace};
-use crate::tasks::{self, Port, Settled, lock};
+use crate::heap::Name;
+use crate::tasks::{Settled, lock};
 use crate::transfer::Snapshot;
 use crate::vm::{Problem, Standard, Vm};
 
@@ -23,12 +23,28 @@ impl Message {
         Message { selector: SmallVec::from_slice(selector.as_bytes()), arguments, reply: None }
     }
 
-    pub fn selector(&self, vm: &mut Vm) -> Name {
-        vm.heap.intern(str::from_utf8(&self.selector).expect("it was copied from a String"))
+    /// `likely` spares the interning, if it is the one.
+    #[inline]
+    pub fn selector(&self, vm: &mut Vm, likely: Option<Name>) -> Name {
+        let intern = || vm.heap.intern(str::from_utf8(&self.selector).expect("it was copied from a String"));
+        likely.filter(|name| name.as_str().as_bytes() == &self.selector[..]).unwrap_or_else(intern)
     }
 
     pub fn bytes(&self) -> usize {
         size_of::<Ticket>() + self.selector.len() + self.arguments.bytes()
+    }
+
+    /// The same contents, with no request's Future.
+    #[inline]
+    pub fn copy(&self) -> Message {
+        Message { selector: SmallVec::from_slice(&self.selector), arguments: self.arguments.clone(), reply: None }
+    }
+
+    /// Fails its request, if it is one, because it will never be accepted.
+    pub fn refuse(&mut self) {
+        if let Some(reply) = self.reply.take() {
+            fail(reply, Standard::Error, "the request was not delivered: its Actor has ended");
+        }
     }
 }
 
@@ -43,9 +59,8 @@ fn fail(reply: Promise, prototype: Standard, message: &'static str) {
     });
 }
 
-/// A message that was not accepted at once. It stands in the line of each Actor that could take it.
+/// A group's message that was not accepted at once. It stands in the line of each member.
 pub(super) struct Ticket {
-    pub is_for_group: bool,
     fate: Mutex<Fate>,
 }
 
@@ -63,9 +78,9 @@ enum Fate {
 }
 
 impl Ticket {
-    pub fn new(vm: &mut Vm, message: Message, candidates: usize, is_for_group: bool) -> Arc<Ticket> {
-        let _charge = Charge::new(vm, message.bytes());
-        Arc::new(Ticket { is_for_group, fate: Mutex::new(Fate::Waiting { message, candidates, _charge }) })
+    pub fn new(vm: &mut Vm, message: Message, candidates: usize) -> Arc<Ticket> {
+        let _charge = Charge::new(vm, message.bytes(), &mut None);
+        Arc::new(Ticket { fate: Mutex::new(Fate::Waiting { message, candidates, _charge }) })
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -85,7 +100,7 @@ impl Ticket {
     /// Another message with the same contents, if this one failed.
     pub fn copy_if_refused(&self) -> Option<Message> {
         let Fate::Refused(message) = &*lock(&self.fate) else { return None };
-        Some(Message { selector: message.selector.clone(), arguments: message.arguments.clone(), reply: None })
+        Some(message.copy())
     }
 
     /// Records that one candidate has ended. When the last has, the message fails.
@@ -96,61 +111,8 @@ impl Ticket {
         if *candidates == 0
             && let Fate::Waiting { mut message, .. } = std::mem::replace(&mut *fate, Fate::Gone)
         {
-            match message.reply.take() {
-                Some(reply) => fail(reply, Standard::Error, "the request was not delivered: its Actor has ended"),
-                None => *fate = Fate::Refused(message),
-            }
+            message.refuse();
+            *fate = Fate::Refused(message);
         }
     }
-}
-
-/// The bytes of a domain's messages that nobody has accepted. They count against its memory limit.
-#[derive(Default)]
-struct Backlog {
-    account: Option<Arc<Account>>,
-    /// What the heap was last told.
-    pinned: usize,
-}
-
-impl Trace for Backlog {}
-
-struct Account {
-    bytes: AtomicUsize,
-    sender: Port,
-}
-
-/// One waiting message's part of the backlog.
-struct Charge {
-    account: Arc<Account>,
-    bytes: usize,
-}
-
-impl Charge {
-    fn new(vm: &mut Vm, bytes: usize) -> Charge {
-        let account = vm.extension::<Backlog>().account.clone().unwrap_or_else(|| {
-            let account = Arc::new(Account { bytes: AtomicUsize::new(0), sender: tasks::port(vm) });
-            vm.extension::<Backlog>().account.insert(account).clone()
-        });
-        account.bytes.fetch_add(bytes, Relaxed);
-        repin(vm);
-        Charge { account, bytes }
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        const NEGLIGIBLE_BYTES: usize = 16 << 10;
-        let before = self.account.bytes.fetch_sub(self.bytes, Relaxed);
-        // The sender is told only when its backlog has halved, to spare it a wake-up for each message.
-        if before >= NEGLIGIBLE_BYTES && before.leading_zeros() != (before - self.bytes).leading_zeros() {
-            self.account.sender.post(repin);
-        }
-    }
-}
-
-fn repin(vm: &mut Vm) {
-    let backlog = vm.extension::<Backlog>();
-    let now = backlog.account.as_ref().map_or(0, |account| account.bytes.load(Relaxed));
-    let before = std::mem::replace(&mut backlog.pinned, now);
-    vm.heap.repin(before.saturating_sub(now), now.saturating_sub(before));
 }

@@ -4,6 +4,7 @@
 //! only its `mailbox`, through `references`. Its scheduler takes one message at
 //! a time from there, between the turns of its tasks (`turns`).
 
+mod backlog;
 mod life;
 mod mailbox;
 mod message;

@@ -52,17 +52,15 @@ impl Address {
         vm.extension::<References>().0.get_mut().extend(reference.as_object().map(|object| (key, object)));
         reference
     }
+}
 
-    /// Sends `message`. There is a ticket unless it was accepted at once.
-    #[inline]
-    pub fn deliver(&self, vm: &mut Vm, message: Message) -> Option<Arc<Ticket>> {
-        let (members, first, is_for_group) = match self {
-            Address::Actor(mailbox) => (std::slice::from_ref(mailbox), 0, false),
-            Address::Group(group) => (&group.members[..], group.turn.fetch_add(1, Relaxed) % group.members.len(), true),
-        };
-        let in_turn = members[first..].iter().chain(&members[..first]);
-        let message = in_turn.clone().try_fold(message, |message, member| member.offer(message, is_for_group))?;
-        let ticket = Ticket::new(vm, message, members.len(), is_for_group);
+impl Group {
+    /// Sends `message` to one member. There is a ticket unless it was accepted at once.
+    pub fn send(&self, sender: &mut Vm, message: Message) -> Option<Arc<Ticket>> {
+        let (before, after) = self.members.split_at(self.turn.fetch_add(1, Relaxed) % self.members.len());
+        let in_turn = after.iter().chain(before);
+        let message = in_turn.clone().try_fold(message, |message, member| member.offer(message))?;
+        let ticket = Ticket::new(sender, message, self.members.len());
         in_turn.for_each(|member| member.queue(ticket.clone()));
         Some(ticket)
     }

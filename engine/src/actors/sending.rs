@@ -1,12 +1,13 @@
 //! `send`, `request`, and the methods of a SendOperation.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::message::{Message, Ticket};
 use super::references::Address;
 use crate::builtins::arguments;
 use crate::domains::Promise;
-use crate::heap::{Boxed, Gc, Trace, Value};
+use crate::heap::{Boxed, Gc, Marker, Trace, Value};
 use crate::tasks::{Canceller, Future, Owner, Settled};
 use crate::transfer::{Route, Snapshot};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
@@ -16,10 +17,72 @@ pub(super) const METHODS: &[Native] =
 
 pub(super) const OPERATION_METHODS: &[Native] = &[Native::exact("cancel", 0, cancel), Native::exact("retry", 0, retry)];
 
-/// The note of a SendOperation. A message that was accepted at once leaves nothing to remember.
-struct Operation(Option<(Address, Arc<Ticket>)>);
+/// The note of a SendOperation whose message was accepted at once.
+struct Accepted;
 
-impl Trace for Operation {}
+impl Trace for Accepted {}
+
+/// A message that had to wait, or was refused: the note of its SendOperation, or the canceller of its request.
+struct Delayed {
+    address: Gc<Boxed<Address>>,
+    receipt: Receipt,
+    is_withdrawn: Cell<bool>,
+}
+
+enum Receipt {
+    Direct { number: u64, copy: Message },
+    Group(Arc<Ticket>),
+}
+
+impl Trace for Delayed {
+    fn trace(&self, marker: &mut Marker) {
+        marker.cell(self.address);
+    }
+
+    fn owned_bytes(&self) -> usize {
+        if let Receipt::Direct { copy, .. } = &self.receipt { copy.arguments.bytes() } else { 0 }
+    }
+}
+
+impl Delayed {
+    /// Answers whether this call kept the message from being accepted.
+    fn withdraw(&self) -> bool {
+        let is_withdrawn = match (&self.receipt, &**self.address) {
+            (Receipt::Direct { number, .. }, Address::Actor(mailbox)) => mailbox.withdraw(*number),
+            (Receipt::Group(ticket), _) => ticket.take().is_some(),
+            _ => false,
+        };
+        self.is_withdrawn.set(self.is_withdrawn.get() || is_withdrawn);
+        is_withdrawn
+    }
+
+    fn copy_if_refused(&self) -> Option<Message> {
+        match (&self.receipt, &**self.address) {
+            (Receipt::Direct { number, copy }, Address::Actor(mailbox)) if !self.is_withdrawn.get() => {
+                mailbox.has_refused(*number).then(|| copy.copy())
+            }
+            (Receipt::Group(ticket), _) => ticket.copy_if_refused(),
+            _ => None,
+        }
+    }
+}
+
+/// If the request has been accepted by now, its handler still runs, and the reply is dropped.
+impl Canceller for Delayed {
+    fn cancel(&mut self, vm: &mut Vm, future: Future) {
+        self.withdraw();
+        future.settle(vm, Settled::Cancelled);
+    }
+}
+
+#[inline]
+fn deliver(vm: &mut Vm, address: Gc<Boxed<Address>>, message: Message) -> Option<Delayed> {
+    let receipt = match &**address {
+        Address::Actor(mailbox) => mailbox.send(vm, message).map(|(number, copy)| Receipt::Direct { number, copy }),
+        Address::Group(group) => group.send(vm, message).map(Receipt::Group),
+    };
+    receipt.map(|receipt| Delayed { address, receipt, is_withdrawn: Cell::new(false) })
+}
 
 #[inline]
 fn compose(vm: &mut Vm, args: Args<'_>) -> Outcome<(Gc<Boxed<Address>>, Message)> {
@@ -31,28 +94,32 @@ fn compose(vm: &mut Vm, args: Args<'_>) -> Outcome<(Gc<Boxed<Address>>, Message)
 
 fn send(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (address, message) = compose(vm, args)?;
-    Ok(dispatch(vm, &address, message))
+    Ok(start_operation(vm, address, message))
 }
 
 #[inline]
-fn dispatch(vm: &mut Vm, address: &Address, message: Message) -> Value {
-    let operation = Operation(address.deliver(vm, message).map(|ticket| (address.clone(), ticket)));
-    let note = vm.heap.boxed(operation);
-    vm.heap.noted_object(vm.realm.shape(Standard::SendOperation), note.raw())
+fn start_operation(vm: &mut Vm, address: Gc<Boxed<Address>>, message: Message) -> Value {
+    let note = match deliver(vm, address, message) {
+        Some(delayed) => vm.heap.boxed(delayed).raw(),
+        None => vm.heap.boxed(Accepted).raw(),
+    };
+    vm.heap.noted_object(vm.realm.shape(Standard::SendOperation), note)
 }
 
-fn operation(vm: &mut Vm, args: Args<'_>) -> Outcome<Gc<Boxed<Operation>>> {
-    arguments::receiver(vm, args, "a SendOperation", |this| this.as_object()?.note()?.downcast())
+fn operation(vm: &mut Vm, args: Args<'_>) -> Outcome<Option<Gc<Boxed<Delayed>>>> {
+    arguments::receiver(vm, args, "a SendOperation", |this| {
+        let note = this.as_object()?.note()?;
+        note.downcast().map(Some).or(note.downcast::<Accepted>().map(|_| None))
+    })
 }
 
 fn cancel(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    Ok(Value::bool(operation(vm, args)?.0.as_ref().is_some_and(|(_, ticket)| ticket.take().is_some())))
+    Ok(Value::bool(operation(vm, args)?.is_some_and(|delayed| delayed.withdraw())))
 }
 
 fn retry(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    let operation = operation(vm, args)?;
-    match operation.0.as_ref().and_then(|(address, ticket)| Some((address, ticket.copy_if_refused()?))) {
-        Some((address, message)) => Ok(dispatch(vm, address, message)),
+    match operation(vm, args)?.and_then(|delayed| Some((delayed.address, delayed.copy_if_refused()?))) {
+        Some((address, message)) => Ok(start_operation(vm, address, message)),
         None => Err(vm.fail("only a send that has failed can be retried")),
     }
 }
@@ -61,21 +128,9 @@ fn request(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (address, mut message) = compose(vm, args)?;
     let future = Future::pending(vm);
     message.reply = Some(Promise::new(vm, future));
-    if let Some(ticket) = address.deliver(vm, message) {
-        future.on_cancel(vm, Withdrawal(ticket));
+    if let Some(delayed) = deliver(vm, address, message) {
+        future.on_cancel(vm, delayed);
     }
     future.own(vm, Owner::Root);
     Ok(future.value())
-}
-
-/// Cancels a request that had to wait. If it has been accepted since, its handler still runs, and the reply is dropped.
-struct Withdrawal(Arc<Ticket>);
-
-impl Trace for Withdrawal {}
-
-impl Canceller for Withdrawal {
-    fn cancel(&mut self, vm: &mut Vm, future: Future) {
-        drop(self.0.take());
-        future.settle(vm, Settled::Cancelled);
-    }
 }

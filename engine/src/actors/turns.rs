@@ -16,9 +16,14 @@ pub(super) fn resume(vm: &mut Vm) {
 }
 
 fn run_next(vm: &mut Vm) -> bool {
-    let Actor { mailbox: Some(mailbox), behaviour: Some(behaviour), .. } = vm.extension() else { return false };
-    let (behaviour, Some(message)) = (*behaviour, mailbox.next()) else { return false };
-    let selector = message.selector(vm);
+    let Actor { mailbox: Some(mailbox), behaviour: Some(behaviour), last_selector, .. } = vm.extension() else {
+        return false;
+    };
+    let (behaviour, last, Some(message)) = (*behaviour, *last_selector, mailbox.next()) else { return false };
+    let selector = message.selector(vm, last);
+    if last != Some(selector) {
+        vm.extension::<Actor>().last_selector = Some(selector);
+    }
     let Message { arguments, reply, .. } = message;
     let reply = Reply(reply);
     let served = match arguments.restore(vm) {

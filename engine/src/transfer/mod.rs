@@ -30,11 +30,18 @@ pub enum Route {
 }
 
 /// Some values, and all that they reach. It can be restored any number of times, on any thread.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Snapshot {
     roots: SmallVec<[Item; 2]>,
     /// Scalars need none.
     graph: Option<Arc<Graph>>,
+}
+
+impl Clone for Snapshot {
+    #[inline]
+    fn clone(&self) -> Snapshot {
+        Snapshot { roots: SmallVec::from_slice(&self.roots), graph: self.graph.clone() }
+    }
 }
 
 /// The values of a restored [`Snapshot`]. They are good until the next safepoint.
@@ -72,7 +79,8 @@ impl Snapshot {
     /// As [`Snapshot::restore`], with the return home that projected Closures capture.
     #[inline]
     pub fn restore_with_home(&self, vm: &mut Vm, home: Value) -> Outcome<Values> {
-        let made = self.graph.as_ref().map(|graph| unpack::unpack(vm, graph, home)).transpose()?.unwrap_or_default();
+        let Some(graph) = &self.graph else { return Ok(self.roots.iter().map(|item| item.value(&[])).collect()) };
+        let made = unpack::unpack(vm, graph, home)?;
         Ok(self.roots.iter().map(|item| item.value(&made)).collect())
     }
 

@@ -172,3 +172,16 @@ fn a_service_takes_messages_until_it_stops_or_fails() {
         });
     }
 }
+
+#[test]
+fn process_reaches_an_actor_but_no_job() {
+    with_each_mode(|builder, _| {
+        let reader = "start: (process) => ({ read: () => process.args()[0] })";
+        let script = r#"reader: Actor.spawn("app:reader", "start", process)
+            argument: reader.request("read").value()
+            refused: NonParallelValue.handle(() => (() => 1).parallel(process), (error) => true)
+            argument == "easy" && refused"#;
+        assert!(builder.args(["easy"]).app_module("app:reader", reader).build()?.eval_as::<bool>(script)?);
+        Ok(())
+    });
+}
