@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use protos::{Builder, Engine, ErrorKind, Function, OnError, Stress, Task};
+use protos::{Builder, Engine, ErrorKind, Function, OnError, Stress, Task, Threads};
 
 const IMPORTS: &str = r#"Time: import("std:time"); Tasks: import("std:tasks")"#;
 
@@ -203,4 +203,83 @@ fn what_nobody_waits_for_is_freed() {
             Time.nextFrame().value()
         }";
     assert_eq!(host.finish(body, 0.01).0, 301);
+}
+
+#[test]
+fn a_failure_is_reported_once_through_whatever_passes_it_on() {
+    each_host(|mut host| {
+        for relay in ["Future.all(f)", "Tasks.first(f)", "Time.timeout(f, 9)"] {
+            for rest in ["", ".then((x) => x)"] {
+                host.spawn(&format!("f: (() => speeed).future(); {relay}{rest}; null"));
+                let reports = [host.tick(), host.tick()].concat();
+                assert!(reports.len() == 1 && reports[0].contains("<eval>:2:19"), "{relay}{rest}: {reports:?}");
+            }
+            host.spawn(&format!("f: (() => speeed).future(); Error.handle(() => {relay}.value(), (e) => 0)"));
+            assert_eq!([host.tick(), host.tick()].concat(), [""; 0]);
+        }
+        host.spawn("Time.timeout(Tasks.Promise().future(), 0).then((x) => x); null");
+        let reports = [host.tick(), host.tick(), host.tick()].concat();
+        assert!(reports.len() == 1 && reports[0].contains("the time ran out"), "{reports:?}");
+    });
+}
+
+#[test]
+fn a_child_that_is_slow_to_end_does_not_hide_its_owners_failure() {
+    let mut host = Host::new(Engine::builder());
+    let slow = "(() => Time.after(9).value()).ensure(() => Time.after(9).value())";
+    host.spawn(&format!("(() => {{ (() => {slow}).future(); Time.nextFrame().value(); speeed }}).future(); null"));
+    assert_eq!([host.tick(), host.tick(), host.tick()].concat().len(), 1);
+}
+
+#[test]
+fn an_error_that_an_entry_recovered_from_cancels_no_children() {
+    each_host(|mut host| {
+        let task =
+            host.spawn("child: (() => Time.after(0.3).value()).future(); Time.nextFrame().value(); child.value()");
+        host.tick();
+        host.engine.eval("recover: () => { (() => speeed).ensure(() => ^1) }; recover()").unwrap();
+        (0..4).for_each(|_| drop(host.tick()));
+        task.outcome().unwrap().unwrap();
+    });
+}
+
+#[test]
+fn a_timer_that_is_due_cannot_be_cancelled() {
+    let mut host = Host::new(Engine::builder());
+    assert_eq!(host.finish("t: Time.after(1); Time.after(2).value(); t.cancel().value()", 1.0).1, "null");
+}
+
+#[test]
+fn work_in_flight_does_not_keep_an_entry_waiting_for_a_task_or_a_tick() {
+    let (done, is_done) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut host = Host::new(Engine::builder().on_error(OnError::Continue).threads(Threads::Pool(1)));
+        host.engine.eval("(() => while(true) { null }).parallel()").unwrap();
+        let waits = ["Time.nextFrame()", "[Time.nextFrame()][0]", "Time.after(1)", "(() => 1).future()"];
+        done.send(waits.map(|wait| host.engine.eval(format!("{IMPORTS}; {wait}.value()")).unwrap_err())).unwrap();
+    });
+    for error in is_done.recv_timeout(std::time::Duration::from_secs(20)).expect("the host hangs") {
+        assert!(error.message().contains("`spawn`"), "{error}");
+    }
+}
+
+/// The reports of an Actor that is sent one message, whose handler is `body`.
+fn reports_of_handler(body: &str) -> Vec<String> {
+    let actor = format!("{IMPORTS}\nopen: () => {{ actor: {{ run: () => {{ {body} }} }}; actor }}");
+    let mut host = Host::new(Engine::builder().threads(Threads::Inline).app_module("app:actor", actor));
+    host.engine.eval(r#"Actor.spawn("app:actor", "open").send("run")"#).unwrap();
+    (0..4).flat_map(|_| host.tick()).collect()
+}
+
+#[test]
+fn a_child_that_is_slow_to_end_does_not_hide_a_handlers_failure() {
+    let slow = "(() => Time.after(9).value()).ensure(() => Time.after(9).value())";
+    let reports = reports_of_handler(&format!("(() => {slow}).future(); Time.nextFrame().value(); speeed"));
+    assert!(reports.len() == 1 && reports[0].contains("`speeed`"), "{reports:?}");
+}
+
+#[test]
+fn no_task_starts_once_its_actor_is_stopped() {
+    let body = "(() => speeed).future(); Actor.current().stop(); Time.after(9).value()";
+    assert_eq!(reports_of_handler(body), [""; 0]);
 }

@@ -6,9 +6,9 @@ use crate::domains::Promise;
 use crate::heap::{Trace, Value};
 use crate::tasks::{self, Feed, Future, Observer, Served, Settled};
 use crate::transfer::{Route, Snapshot};
-use crate::vm::{Escape, Vm};
+use crate::vm::Vm;
 
-const MESSAGES: Feed = Feed { run_next, on_failure: |vm| life::own_mailbox(vm).stop() };
+const MESSAGES: Feed = Feed { run_next, on_failure: life::fail };
 
 /// Has the scheduler look in the mailbox again.
 pub(super) fn resume(vm: &mut Vm) {
@@ -63,11 +63,9 @@ impl Drop for Reply {
 impl Trace for Reply {}
 
 impl Observer for Reply {
-    fn settled(self: Box<Self>, vm: &mut Vm, source: Future, outcome: Settled) {
-        match outcome {
-            Settled::Resolved(result) => self.answer(vm, result),
-            Settled::Failed(error) => life::fail(vm, source.escape().unwrap_or(Escape::bare(Ok(error)))),
-            Settled::Cancelled => {}
+    fn settled(self: Box<Self>, vm: &mut Vm, _: Future, outcome: Settled) {
+        if let Settled::Resolved(result) = outcome {
+            self.answer(vm, result);
         }
     }
 }

@@ -13,13 +13,21 @@ impl Trace for Relay {
 }
 
 impl Observer for Relay {
-    fn settled(self: Box<Self>, vm: &mut Vm, _: Future, outcome: Settled) {
-        self.0.settle(vm, outcome);
+    fn settled(self: Box<Self>, vm: &mut Vm, source: Future, outcome: Settled) {
+        pass_on(vm, source, outcome, self.0);
     }
 
     fn is_stale(&self) -> bool {
         self.0.is_settled()
     }
+}
+
+/// Combining a task's Future counts as asking for its outcome, so `target` takes over the duty to report a failure.
+fn pass_on(vm: &mut Vm, source: Future, outcome: Settled, target: Future) {
+    if let Some(escape) = source.escape().filter(|_| !target.is_settled()) {
+        super::report_unless_asked(vm, target, escape);
+    }
+    target.settle(vm, outcome);
 }
 
 /// Gives `target` the outcome of `source`, unless it has one by then.
@@ -64,7 +72,7 @@ impl All {
         while let Some(source) = self.sources.get(self.next).and_then(Future::of) {
             match source.outcome() {
                 Some(Settled::Resolved(value)) => vm.heap.store(&self.sources.places()[self.next], value),
-                Some(outcome) => return self.target.settle(vm, outcome),
+                Some(outcome) => return pass_on(vm, source, outcome, self.target),
                 None => return source.observe(vm, self),
             }
             self.next += 1;

@@ -129,11 +129,12 @@ pub fn finish_entry(vm: &mut Vm, raised: Raised) -> Result<Value, Escape> {
     let (_root, waker) = (vm.heap.root(entry.value()), thread_waker());
 
     scheduler.is_exclusive.set(true);
-    let mut progress = Ok(Round::Busy);
+    let mut progress = round(vm, &waker);
     while let Ok(last) = progress
         && !entry.is_settled()
     {
-        if last == Round::Idle && scheduler.port(vm).is_process_quiet() {
+        // Unrelated work, such as a pending `accept`, can keep the Process from ever being quiet.
+        if task.waits_for_frame_loop(&scheduler) || last == Round::Idle && scheduler.port(vm).is_process_quiet() {
             let help = "a call or an evaluation does not run tasks or move time. Start this with `engine.spawn`, and \
                         run it with `engine.tick`";
             break_wait(&scheduler, vm, entry, "only a task or `tick` could end this wait, so it needs `spawn`", help);

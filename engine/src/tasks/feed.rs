@@ -13,7 +13,7 @@ pub struct Feed {
     /// Starts the next piece with [`serve`]. Answers `false` if there is none.
     pub run_next: fn(&mut Vm) -> bool,
     /// Called as soon as an error escapes a handler that is a task, whose Future fails only once its children end.
-    pub on_failure: fn(&mut Vm),
+    pub on_failure: fn(&mut Vm, Escape),
 }
 
 /// How a handler's first turn ended.
@@ -36,6 +36,7 @@ pub fn feed(vm: &mut Vm, feed: &'static Feed) {
 pub fn serve(vm: &mut Vm, receiver: Value, selector: Name, args: &[Value]) -> Served {
     let scheduler = Scheduler::of(vm);
     scheduler.is_serving.set(true);
+    vm.forget_unwinding();
     let passed = args.iter().enumerate().try_for_each(|(index, &value)| vm.set_argument(index, value));
     let outcome = passed.and_then(|()| vm.send(receiver, selector, args.len()));
     scheduler.is_serving.set(false);

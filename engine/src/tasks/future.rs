@@ -183,6 +183,11 @@ impl Future {
         self.0.extras.get_or_init(Box::default).borrow_mut()
     }
 
+    #[inline]
+    pub(super) fn timer(self) -> Option<Timer> {
+        self.0.extras.get()?.borrow().timer
+    }
+
     /// Where its task failed, for a report. It is good until the next safepoint.
     pub fn escape(self) -> Option<Escape> {
         self.0.extras.get()?.borrow().escape.as_deref().cloned()
@@ -192,7 +197,7 @@ impl Future {
     #[inline]
     pub fn demand(self, vm: &mut Vm) -> Option<Settled> {
         self.0.is_observed.set(true);
-        if !self.is_settled() && self.0.extras.get().is_some_and(|extras| extras.borrow().timer.is_some()) {
+        if !self.is_settled() && self.timer().is_some() {
             time::arm(vm, self);
         }
         self.outcome()
@@ -312,6 +317,9 @@ impl Future {
 
     /// Cancels a pending Future that no script's task backs.
     pub(super) fn cancel_operation(self, vm: &mut Vm) {
+        if self.timer().is_some_and(|timer| timer.is_due(time::moment(vm))) {
+            return self.settle(vm, Settled::Resolved(Value::NULL));
+        }
         vm.heap.shade_with(|marker| self.0.trace(marker));
         let canceller = self.0.extras.get().and_then(|extras| extras.borrow_mut().canceller.take());
         let Some(mut canceller) = canceller else { return self.settle(vm, Settled::Cancelled) };

@@ -81,12 +81,12 @@ impl Future {
     }
 }
 
-/// Asks everything in the root scope to cancel, and so in time everything that it owns.
+/// Asks every task to cancel. Children are asked now, or one could start before its owner's turn came.
 ///
 /// A send that the engine has yet to make is spared, since it may be part of a `close()`.
 pub fn cancel_all(vm: &mut Vm) {
     let scheduler = Scheduler::of(vm);
     let mut futures = siblings(scheduler.first_root.get());
     futures.retain(|future| !future.0.task.get().is_some_and(|task| task.is_unstarted_entry()));
-    task::cancel(&scheduler, vm, futures);
+    task::cancel_trees(&scheduler, vm, futures);
 }

@@ -127,6 +127,15 @@ impl Task {
         self.class == Class::Entry && self.fiber.borrow().as_ref().is_some_and(|fiber| !fiber.has_started())
     }
 
+    /// Whether it waits for a tick, or for a task that is not urgent and has a turn still to take.
+    pub fn waits_for_frame_loop(&self, scheduler: &Scheduler) -> bool {
+        let Some(awaited) = self.awaited.get().filter(|_| self.phase.get() == Phase::Waiting) else { return false };
+        match awaited.0.task.get() {
+            Some(task) => task.class == Class::Ordinary && matches!(task.phase.get(), Phase::Queued | Phase::Waiting),
+            None => scheduler.timers.borrow().needs_tick(awaited),
+        }
+    }
+
     /// Whether its script is suspended in `value()`.
     pub fn is_suspended(&self) -> bool {
         self.phase.get() == Phase::Waiting && self.fiber.borrow().as_ref().is_some_and(Fiber::has_started)
@@ -238,7 +247,8 @@ fn end_script(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
 #[inline(never)]
 fn inherit(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, source: Option<Future>) {
     let Some(source) = source else { return conclude(scheduler, vm, task, Settled::Cancelled, true) };
-    if let Some(escape) = source.escape() {
+    if let Settled::Failed(error) = source.decided() {
+        let escape = source.escape().unwrap_or(Escape::bare(Ok(error)));
         task.future.extras().escape = Some(Box::new(escape));
     }
     conclude(scheduler, vm, task, source.decided(), false);
@@ -256,7 +266,7 @@ pub(super) fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Ex
                 scheduler.fatal.set(Some(limit));
             }
             if let Some(feed) = scheduler.feed.get().filter(|_| task.class == Class::Handler) {
-                (feed.on_failure)(vm);
+                (feed.on_failure)(vm, (*escape).clone());
             }
             let outcome = escape.cause.map_or_else(|limit| Settled::of_limit(vm, limit), Settled::Failed);
             task.future.extras().escape = Some(escape);
@@ -287,6 +297,10 @@ fn adopt_result(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, result: Futur
 fn conclude(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, outcome: Settled, cancels_children: bool) {
     task.phase.set(Phase::Lingering);
     task.future.decide(vm, outcome);
+    // The report does not wait for the children, which may never end.
+    if matches!(outcome, Settled::Failed(_)) && !task.future.0.is_observed.get() {
+        super::reports::watch(scheduler, vm, task.future);
+    }
     if cancels_children {
         cancel(scheduler, vm, task.family.children());
     }
@@ -295,16 +309,21 @@ fn conclude(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, outcome: Settled,
 
 pub(super) fn settle_if_childless(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     if task.phase.get() == Phase::Lingering && task.family.is_childless() && !task.future.is_settled() {
-        let outcome = task.future.decided();
-        if matches!(outcome, Settled::Failed(_)) && !task.future.0.is_observed.get() {
-            super::reports::watch(scheduler, vm, task.future);
-        }
-        task.future.settle_in(scheduler, vm, outcome);
+        task.future.settle_in(scheduler, vm, task.future.decided());
     }
 }
 
 /// Asks each of `futures` to cancel.
-pub(super) fn cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>) {
+pub(super) fn cancel(scheduler: &Scheduler, vm: &mut Vm, futures: Vec<Future>) {
+    ask_to_cancel(scheduler, vm, futures, false);
+}
+
+/// Asks each of `futures` to cancel, and everything that they own.
+pub(super) fn cancel_trees(scheduler: &Scheduler, vm: &mut Vm, futures: Vec<Future>) {
+    ask_to_cancel(scheduler, vm, futures, true);
+}
+
+fn ask_to_cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>, is_deep: bool) {
     while let Some(future) = futures.pop() {
         if future.is_settled() {
             continue;
@@ -313,11 +332,13 @@ pub(super) fn cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future
             future.cancel_operation(vm);
             continue;
         };
+        if is_deep || task.phase.get() == Phase::Lingering {
+            futures.extend(task.family.children());
+        }
         if task.phase.get() == Phase::Lingering {
             if let Settled::Resolved(_) = future.decided() {
                 future.decide(vm, Settled::Cancelled);
             }
-            futures.extend(task.family.children());
         } else if task.cancellation.get() == Cancellation::None {
             task.cancellation.set(Cancellation::Requested);
             if task.phase.get() == Phase::Waiting {

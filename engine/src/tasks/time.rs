@@ -19,7 +19,7 @@ use crate::vm::{Args, Outcome, Vm};
 const TOLERANCE_SECONDS: f64 = 1e-9;
 
 #[derive(Clone, Copy, Default)]
-struct Moment {
+pub(super) struct Moment {
     seconds: f64,
     frame: u64,
 }
@@ -56,7 +56,7 @@ pub(super) struct Timer {
 }
 
 impl Timer {
-    fn is_due(self, now: Moment) -> bool {
+    pub fn is_due(self, now: Moment) -> bool {
         now.frame >= self.due.frame && now.seconds + TOLERANCE_SECONDS >= self.due.seconds
     }
 }
@@ -105,6 +105,11 @@ impl Timers {
         self.next_frame.iter().chain(armed).for_each(|future| future.trace(marker));
     }
 
+    /// Whether only a tick can settle `future`.
+    pub fn needs_tick(&self, future: Future) -> bool {
+        future.timer().is_some() || self.next_frame.iter().rev().any(|&other| other == future)
+    }
+
     fn disarm_unawaited(&mut self) {
         self.armed.retain(|&Armed { timer, future, .. }| {
             let is_awaited = future.is_awaited();
@@ -123,7 +128,7 @@ pub(super) fn subscribe(scheduler: &Scheduler, vm: &mut Vm) {
     }
 }
 
-fn moment(vm: &mut Vm) -> Moment {
+pub(super) fn moment(vm: &mut Vm) -> Moment {
     Scheduler::of(vm).port(vm).process().clock.now()
 }
 

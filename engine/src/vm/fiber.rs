@@ -103,6 +103,14 @@ impl Vm {
         self.escape.is_some()
     }
 
+    /// Before a script starts or resumes: a cleanup of the last one may have replaced its error with a `^`.
+    #[inline]
+    pub fn forget_unwinding(&mut self) {
+        if self.escape.is_some() {
+            self.escape = None;
+        }
+    }
+
     /// A cancellation travels as an error that is absent.
     pub(super) fn start_cancelling(&mut self, frame: Option<super::stack::Frame>) -> Pc {
         self.escape = Some(Escape { cause: Ok(Value::ABSENT), trace: StackTrace::default(), module: None });
@@ -116,6 +124,7 @@ impl Vm {
         self.swap_stack(&mut fiber.slots);
         std::mem::swap(&mut self.idle_stack, &mut fiber.slots);
         self.calls_left -= fiber.depth as isize;
+        self.forget_unwinding();
         if let Some(escape) = fiber.escape.take() {
             self.escape = Some(*escape);
         }
