@@ -101,3 +101,24 @@ fn dropping_an_engine_frees_its_inline_actors() -> Result<()> {
     probe.assert_ended(1);
     Ok(())
 }
+
+#[test]
+fn dropping_an_engine_releases_the_listener_that_an_actor_waits_on() {
+    super::with_each_mode(|builder, _| {
+        let server = "start: (acceptor) => ({ serve: () => acceptor.accept().value(); ping: () => null })";
+        let mut engine = builder.allow_network().app_module("app:server", server).build()?;
+        let port: u16 = engine.eval_as(
+            r#"loopback: import("std:network/ip_addresses").IpAddress.construct(4, 0x7f000001)
+               listener: network.listenTcp(4, loopback, null).value()
+               server: Actor.spawn("app:server", "start", listener.acceptCapability())
+               server.send("serve")
+               server.request("ping").value()
+               listener.localPort()"#,
+        )?;
+        let bind = || std::net::TcpListener::bind(("127.0.0.1", port));
+        bind().unwrap_err();
+        drop(engine);
+        bind().unwrap();
+        Ok(())
+    });
+}
