@@ -18,10 +18,8 @@ impl Trace for Output {}
 
 /// Called before the engine sleeps, so that a buffered writer shows what has been printed. Its error will recur.
 pub fn flush(vm: &mut Vm) {
-    vm.extension::<Output>()
-        .0
-        .iter()
-        .for_each(|writer| _ = writer.lock().unwrap_or_else(PoisonError::into_inner).flush());
+    // Whoever holds the lock may be blocked, and flushes before it sleeps in turn.
+    vm.extension::<Output>().0.iter().flat_map(|writer| writer.try_lock()).for_each(|mut writer| _ = writer.flush());
 }
 
 fn print(vm: &mut Vm, args: Args<'_>) -> Outcome {

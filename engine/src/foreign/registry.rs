@@ -8,7 +8,7 @@ use super::export::Block;
 use super::failure::Operation;
 use super::session::{self, Environment};
 use crate::heap::{Heap, Marker, Trace, Value};
-use crate::vm::{Outcome, Vm};
+use crate::vm::{Outcome, Standard, Vm};
 
 const RESERVED_SCHEMES: [&str; 5] = ["std", "self", "dep", "app", "tool-shared"];
 
@@ -124,6 +124,11 @@ fn find(vm: &mut Vm, scheme: &str, target: &str) -> Result<(usize, Vec<&'static 
     Ok((index, module))
 }
 
+/// Marks a provider's module, so that it crosses to no other domain even if it holds only constants.
+struct Facade;
+
+impl Trace for Facade {}
+
 /// A fresh instance of the module `scheme:target`. The inner `Err` is why there is no such module.
 pub fn import(vm: &mut Vm, scheme: &str, target: &str) -> Outcome<Result<Value, String>> {
     let (index, module) = match find(vm, scheme, target) {
@@ -131,7 +136,8 @@ pub fn import(vm: &mut Vm, scheme: &str, target: &str) -> Outcome<Result<Value, 
         Err(reason) => return Ok(Err(reason)),
     };
     let session = vm.extension::<Providers>().0[index].session.map_or_else(|| open_session(vm, index), Ok)?;
-    let facade = vm.plain_object(0);
+    let mark = vm.heap.boxed(Facade).raw();
+    let facade = vm.heap.noted_object(vm.realm.shape(Standard::Object), mark).as_object().expect("an object was made");
     // With a shape of its own, its members are constants to every cache.
     vm.heap.make_unique(facade);
     for member in module.into_iter().flat_map(|block| block.members) {

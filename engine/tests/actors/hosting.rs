@@ -1,6 +1,7 @@
 //! The thread grant, and what an Actor inherits from its host.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
@@ -182,6 +183,69 @@ fn process_reaches_an_actor_but_no_job() {
             refused: NonParallelValue.handle(() => (() => 1).parallel(process), (error) => true)
             argument == "easy" && refused"#;
         assert!(builder.args(["easy"]).app_module("app:reader", reader).build()?.eval_as::<bool>(script)?);
+        Ok(())
+    });
+}
+
+#[derive(Default)]
+struct Constants;
+
+#[protos_module("fixed:constants")]
+impl Constants {
+    const LEVELS: i64 = 3;
+}
+
+#[test]
+fn a_providers_module_stays_in_its_actor() {
+    with_each_mode(|builder, _| {
+        let mut engine = builder.build()?;
+        engine.register_provider::<Constants>()?;
+        let script = r#"fixed: import("fixed:constants")
+            NonTransferableValue.handle(() => helper.send("echo", fixed), (e) => fixed.LEVELS)"#;
+        assert_eq!(engine.eval_as::<i64>(format!("{SPAWN}; {script}"))?, 3);
+        Ok(())
+    });
+}
+
+/// Takes a while over each write, and counts its beginning and its end.
+struct SlowWriter(Arc<AtomicI64>);
+
+impl Write for SlowWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.fetch_add(1, Ordering::SeqCst);
+        thread::sleep(std::time::Duration::from_millis(200));
+        self.0.fetch_add(1, Ordering::SeqCst);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct Progress(Arc<AtomicI64>);
+
+#[protos_module("progress:write")]
+impl Progress {
+    fn steps(&self) -> i64 {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+#[test]
+fn a_program_waits_for_the_committed_write_of_a_stopped_actor() {
+    with_each_mode(|builder, _| {
+        let steps = Arc::new(AtomicI64::new(0));
+        let writer = r#"start: (process) => { process.stdout().write(Encoding.UTF8.encode("last words")); ({}) }"#;
+        let mut engine = builder.stdout(SlowWriter(steps.clone())).app_module("app:writer", writer).build()?;
+        let shared = steps.clone();
+        engine.register_provider_with(move |_| Progress(shared.clone()))?;
+        let program = r#"writer: Actor.spawn("app:writer", "start", process)
+            while(import("progress:write").steps() == 0) { import("std:time").nextFrame().value() }
+            writer.stop()
+            writer.termination().value()"#;
+        engine.run_source("program", program)?;
+        assert_eq!(steps.load(Ordering::SeqCst), 2);
         Ok(())
     });
 }

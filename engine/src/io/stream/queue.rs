@@ -54,7 +54,7 @@ pub struct Request {
     /// The bytes of output that the job holds.
     pub weight: usize,
     /// Whether the job's first step cannot block, so that the caller may take it.
-    is_quick: bool,
+    pub is_quick: bool,
 }
 
 impl Request {
@@ -76,6 +76,16 @@ impl Request {
 
     pub fn quick(self, is_quick: bool) -> Request {
         Request { is_quick, ..self }
+    }
+
+    /// Keeps `guard` until the job has ended or been dropped.
+    pub fn holding(self, guard: impl Send + 'static) -> Request {
+        let job = self.job;
+        let job = Box::pin(async move {
+            let _guard = guard;
+            job.await
+        });
+        Request { job, ..self }
     }
 
     /// Counts against the queue's capacity. Even an empty write takes some room.

@@ -49,6 +49,14 @@ fn deliver(vm: &mut Vm, receiver: Value, reply: Reply) -> Outcome {
 /// Queues `request` for the receiver of `args`, and answers its Future.
 pub fn start(vm: &mut Vm, args: Args<'_>, queue: &Queue, driver: Driver, request: Request) -> Outcome {
     let weight = request.weight;
+    let request = match driver {
+        // On a thread, a write that has committed outlasts the Actor that began it, and the program waits for that too.
+        Driver::Thread if weight > 0 && !request.is_quick => {
+            let port = tasks::port(vm);
+            request.holding((port.unfinished_write(), port.activity()))
+        }
+        _ => request,
+    };
     let (ticket, needs_driver) = match queue.submit(request) {
         Submitted::Done(reply) => return settled(vm, args.this(), reply),
         Submitted::Queued { ticket, needs_driver } => (ticket, needs_driver),
