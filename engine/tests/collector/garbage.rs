@@ -22,10 +22,12 @@ fn assert_flat(subject: &str, engine: &mut Engine, rounds: usize, round: impl Fn
         engine.memory_used()
     };
     let (warm, mut used) = (run(0..rounds), 0);
-    let growth = growth(|| used = run(rounds..3 * rounds));
+    let [first, second] = [rounds..3 * rounds, 3 * rounds..5 * rounds].map(|span| growth(|| used = run(span)));
+    // A randomly seeded table may double once, late. A leak shows in both spans.
+    let (kept, peak) = (first.kept.min(second.kept), first.peak.max(second.peak));
     assert!(used < warm + 32 * 1024, "{subject}: `memory_used` went from {warm} to {used}");
-    assert!(growth.kept < MIB / 4, "{subject}: {} more bytes are held", growth.kept);
-    assert!(growth.peak < 3 * MIB, "{subject}: {} more bytes were held at once", growth.peak);
+    assert!(kept < MIB / 4, "{subject}: {kept} more bytes are held");
+    assert!(peak < 3 * MIB, "{subject}: {peak} more bytes were held at once");
 }
 
 #[test]
