@@ -36,7 +36,7 @@ fn cases_pass_with_a_collector_step_at_every_chance() {
 #[test]
 fn documentation_runs_as_it_says() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let pages = corpus::children(root).into_iter().chain(corpus::children(&root.join("docs")));
+    let pages = ["", "docs", "docs/library"].into_iter().flat_map(|folder| corpus::children(&root.join(folder)));
     let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     let blocks: Vec<Case> = pages.flat_map(|page| blocks(&page)).collect();
     assert!(!blocks.is_empty(), "the documentation has no examples");

@@ -7,7 +7,7 @@ mod entropy;
 pub mod files;
 mod grants;
 mod network;
-mod opaque;
+pub mod opaque;
 mod path;
 pub mod process;
 mod stream;

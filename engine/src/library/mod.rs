@@ -6,6 +6,10 @@
 
 mod bounds;
 mod collections;
+mod data;
+mod json;
+mod layouts;
+mod math;
 mod network;
 mod runtime;
 mod streams;
@@ -45,18 +49,28 @@ pub static LIBRARIES: &[(&str, &Library)] = &[
     ("collections/map", &collections::map::LIBRARY),
     ("collections/range", &collections::RANGE_LIBRARY),
     ("collections/set", &collections::set::LIBRARY),
+    ("data", &data::LIBRARY),
     ("io/buffered_reader", &streams::BUFFERED_READER),
     ("io/buffered_writer", &streams::BUFFERED_WRITER),
     ("io/files", &streams::FILES),
     ("io/process_streams", &streams::PROCESS_STREAMS),
+    ("json/json", &json::LIBRARY),
+    ("math/integer", &math::INTEGER_LIBRARY),
+    ("math/linear_algebra", &math::linear_algebra::LIBRARY),
+    ("math/math", &math::LIBRARY),
     ("network/ip_addresses", &network::ADDRESSES_LIBRARY),
     ("network/ip_endpoints", &network::ENDPOINTS_LIBRARY),
     ("runtime", &runtime::LIBRARY),
     ("tasks", &tasks::LIBRARY),
     ("test/assertions", &test::ASSERTIONS_LIBRARY),
     ("test/test", &test::TEST_LIBRARY),
+    ("text/ansi", &text::styled::ANSI_LIBRARY),
+    ("text/base64url", &text::base64url::LIBRARY),
+    ("text/color_mode", &text::color_mode::LIBRARY),
     ("text/latin1", &streams::LATIN1),
     ("text/string", &text::LIBRARY),
+    ("text/style", &text::style::LIBRARY),
+    ("text/styled_text", &text::styled::LIBRARY),
     ("text/utf16be", &streams::UTF16BE),
     ("text/utf16le", &streams::UTF16LE),
     ("text/utf8", &streams::UTF8),
@@ -66,6 +80,9 @@ pub static LIBRARIES: &[(&str, &Library)] = &[
 /// Gives the library's shared prototypes their methods.
 pub fn install(realm: &mut RealmBuilder) {
     realm.methods(Standard::List, collections::list::METHODS);
+    realm.methods(Standard::Vector, math::linear_algebra::VECTOR_METHODS);
+    realm.methods(Standard::Matrix, math::linear_algebra::MATRIX_METHODS);
+    realm.methods(Standard::Style, text::style::METHODS);
     realm.methods(Standard::Promise, tasks::PROMISE_METHODS);
     realm.methods(Standard::Scope, tasks::SCOPE_METHODS);
 }

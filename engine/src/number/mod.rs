@@ -10,10 +10,13 @@
 
 mod comparison;
 mod complex;
+mod digits;
 mod display;
 mod hashing;
 mod integer;
+mod powers;
 mod rational;
+mod root;
 mod rounding;
 #[cfg(test)]
 mod tests;

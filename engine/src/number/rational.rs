@@ -130,7 +130,7 @@ fn cancelled_product(left: Cow<'_, BigInt>, right: Cow<'_, BigInt>) -> NumberRes
     }
 }
 
-fn from_coprime(numerator: BigInt, denominator: BigInt) -> NumberResult {
+pub(super) fn from_coprime(numerator: BigInt, denominator: BigInt) -> NumberResult {
     let (numerator, denominator) =
         if denominator.is_negative() { (-numerator, -denominator) } else { (numerator, denominator) };
     if denominator.is_one() {
@@ -145,7 +145,7 @@ fn cancel<'a>(value: &'a BigInt, factor: &BigInt) -> Cow<'a, BigInt> {
 }
 
 /// Euclid's algorithm, finishing in machine words.
-fn gcd(left: &BigInt, right: &BigInt) -> BigInt {
+pub(super) fn gcd(left: &BigInt, right: &BigInt) -> BigInt {
     let (left, right) = (left.magnitude(), right.magnitude());
     let (mut larger, mut smaller) = (Cow::Borrowed(left.max(right)), Cow::Borrowed(left.min(right)));
     while !smaller.is_zero() {

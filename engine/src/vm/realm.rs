@@ -71,6 +71,10 @@ standard_objects! {
     Entropy: Object,
     IpAddress: Object,
     IpEndpoint: Object,
+    Vector: Object,
+    Matrix: Object,
+    Style: Object,
+    StyledText: Object,
     Error: Object,
     SlotNotFound: Error,
     InvalidSuper: Error,
@@ -126,6 +130,10 @@ impl Standard {
                 | Standard::Entropy
                 | Standard::IpAddress
                 | Standard::IpEndpoint
+                | Standard::Vector
+                | Standard::Matrix
+                | Standard::Style
+                | Standard::StyledText
         )
     }
 }

@@ -2,6 +2,7 @@
 
 #[path = "../corpus/mod.rs"]
 mod corpus;
+mod library;
 mod mutations;
 mod runaway;
 mod size;

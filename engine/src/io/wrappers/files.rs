@@ -23,7 +23,7 @@ const INTRINSICS: &[Native] = &[
 ];
 
 /// Runs a Closure as an I/O operation: with no owning task, and even while a host's call waits.
-fn start(vm: &mut Vm, args: Args<'_>) -> Future {
+pub fn start(vm: &mut Vm, args: Args<'_>) -> Future {
     tasks::spawn(vm, args.get(0), None, &[], Options { class: Class::Urgent, ..Options::DETACHED })
 }
 

@@ -1,12 +1,16 @@
-//! `std:text/string`: functions on Strings, subject first. Every position and width counts Unicode scalars.
+//! `std:text`. The table here is `std:text/string`: functions on Strings, subject first, that count Unicode scalars.
 
-mod builder;
+pub mod base64url;
+pub mod builder;
+pub mod color_mode;
 mod compose;
 mod digits;
 mod format;
 mod parse;
 mod scalars;
 mod search;
+pub mod style;
+pub mod styled;
 mod template;
 
 use super::Library;

@@ -1,11 +1,9 @@
 //! Numbers from text. Bad text is ordinary input rather than a mistake in the script, so it gives `null`.
 
-use num_bigint::{BigInt, BigUint, Sign};
-
 use crate::builtins::arguments;
 use crate::heap::Value;
 use crate::library::bounds;
-use crate::number::{MAX_INTEGER_BITS, Number};
+use crate::number::Number;
 use crate::vm::{Args, Outcome, Vm};
 
 pub fn parse_integer(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -18,23 +16,11 @@ pub fn parse_integer(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
         return Ok(Value::NULL);
     }
-    let digits = digits.trim_start_matches('0');
-    if digits.len() as f64 * f64::from(radix).log2() > MAX_INTEGER_BITS as f64 {
-        return Err(vm.fail(format!("`parseInteger` was given {} digits, too many for an Integer", digits.len())));
-    }
     vm.heap.check_room(digits.len())?;
-    let sign = if text.as_str().starts_with('-') { Sign::Minus } else { Sign::Plus };
-    Ok(vm.heap.number(Number::from(BigInt::from_biguint(sign, magnitude(digits.as_bytes(), radix)))))
-}
-
-/// Halving keeps a very long run of valid digits from taking quadratic time.
-fn magnitude(digits: &[u8], radix: u32) -> BigUint {
-    const MOST_AT_ONCE: usize = 4096;
-    if digits.len() <= MOST_AT_ONCE || radix.is_power_of_two() {
-        return BigUint::parse_bytes(digits, radix).expect("the digits were checked");
+    match Number::from_digits(text.as_str().starts_with('-'), digits, radix) {
+        Ok(number) => Ok(vm.heap.number(number)),
+        Err(_) => Err(vm.fail(format!("`parseInteger` was given {} digits, too many for an Integer", digits.len()))),
     }
-    let (high, low) = digits.split_at(digits.len() / 2);
-    magnitude(high, radix) * BigUint::from(radix).pow(low.len() as u32) + magnitude(low, radix)
 }
 
 pub fn parse_float(vm: &mut Vm, args: Args<'_>) -> Outcome {
