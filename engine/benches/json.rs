@@ -37,7 +37,7 @@ const STEPS: [(&str, &str); 6] = [
 fn save(units: usize) -> String {
     let unit = |id: usize| {
         serde_json::json!({
-            "id": id, "name": format!("goblin archer {id}"), "alive": id % 3 > 0, "target": null,
+            "id": id, "name": format!("goblin archer {id}"), "alive": !id.is_multiple_of(3), "target": null,
             "position": { "x": id as f64 / 7.0, "y": id as f64 * 0.25 }, "items": ["bow", "torch", id % 50],
         })
     };

@@ -12,6 +12,7 @@ mod comparison;
 mod complex;
 mod digits;
 mod display;
+mod gcd;
 mod hashing;
 mod integer;
 mod powers;

@@ -10,7 +10,7 @@ use num_traits::{One, Pow, Signed};
 
 use super::Number::{Big, Int};
 use super::integer::{bounded, check_bits};
-use super::{Number, NumberError, NumberResult, rational};
+use super::{Number, NumberError, NumberResult, gcd};
 
 impl Number {
     /// The greatest common divisor, which is never negative.
@@ -19,7 +19,7 @@ impl Number {
             return Ok(Number::from(i128::from(a.unsigned_abs().gcd(&b.unsigned_abs()))));
         }
         let (left, right) = self.to_big().zip(other.to_big()).ok_or(NumberError::NotInteger)?;
-        Ok(Number::from(rational::gcd(&left, &right)))
+        Ok(Number::from(gcd::gcd(&left, &right)))
     }
 
     /// The least common multiple, which is never negative.

@@ -14,9 +14,10 @@ use std::cmp::Ordering;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{One, Signed, ToPrimitive, Zero};
+use num_traits::{One, Signed, ToPrimitive};
 
-use super::integer::{big_product, bounded, check_bits, small_remainder};
+use super::gcd::gcd;
+use super::integer::{big_product, bounded, check_bits};
 use super::{Number, NumberError, NumberResult};
 
 pub(super) fn sum(left: &Number, right: &Number) -> NumberResult {
@@ -142,21 +143,4 @@ pub(super) fn from_coprime(numerator: BigInt, denominator: BigInt) -> NumberResu
 
 fn cancel<'a>(value: &'a BigInt, factor: &BigInt) -> Cow<'a, BigInt> {
     if factor.is_one() { Cow::Borrowed(value) } else { Cow::Owned(value / factor) }
-}
-
-/// Euclid's algorithm, finishing in machine words.
-pub(super) fn gcd(left: &BigInt, right: &BigInt) -> BigInt {
-    let (left, right) = (left.magnitude(), right.magnitude());
-    let (mut larger, mut smaller) = (Cow::Borrowed(left.max(right)), Cow::Borrowed(left.min(right)));
-    while !smaller.is_zero() {
-        match smaller.to_u64() {
-            Some(1) => return BigInt::one(),
-            Some(word) => return word.gcd(&small_remainder(&larger, word)).into(),
-            None => {
-                let rest = &*larger % &*smaller;
-                larger = std::mem::replace(&mut smaller, Cow::Owned(rest));
-            }
-        }
-    }
-    larger.into_owned().into()
 }

@@ -355,3 +355,20 @@ fn floats_print_as_in_java() {
         assert_eq!(Float(value).to_string(), text);
     }
 }
+
+#[test]
+fn big_divisors_agree_with_the_binary_algorithm() {
+    let mut random = Rng::with_seed(9);
+    let mut integer = || {
+        let words =
+            (0..random.usize(..12)).map(|_| [0, 1, u32::MAX, random.u32(..), random.u32(..)][random.usize(..5)]);
+        BigInt::new(num_bigint::Sign::Plus, words.collect())
+    };
+    for round in 0..3000 {
+        let (common, a, offset) = (integer(), integer(), integer());
+        let b = if round % 2 == 0 { &a + offset } else { offset };
+        let (a, b) = (a * &common, -b * &common);
+        let expected = num_integer::Integer::gcd(&a, &b);
+        assert_identical(Number::from(a).gcd(&Number::from(b)), Number::from(expected));
+    }
+}

@@ -174,3 +174,22 @@ fn a_whole_file_is_closed_whatever_happens() {
         same(slow.seen(), "read|close")"#,
     );
 }
+
+#[test]
+fn json_adapters_advance_while_the_host_waits() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.json"), "\u{feff}{\r\n  \"hp\": [1, 2.50]\r\n}").unwrap();
+    let mut engine = protos::Engine::builder().allow_filesystem(&folder).build().unwrap();
+    let script = r#"
+        Json: import("std:json/json")
+        Utf8: import("std:text/utf8")
+        source: Utf8.owningReader(filesystem.open(Path.relative().child("in.json")).value())
+        target: Utf8.owningWriter(filesystem.open(Path.relative().child("out.json"), write: true, create: true).value())
+        output: Json.writeEvents(target)
+        input: Json.readEvents(source, (event) => output.feed(event).value())
+        while(input.read().value()) { null }
+        output.finish().value()
+        target.close().value()"#;
+    engine.eval(script).unwrap();
+    assert_eq!(std::fs::read_to_string(folder.path().join("out.json")).unwrap(), r#"{"hp":[1,250e-2]}"#);
+}

@@ -46,7 +46,7 @@ fn refusal(vm: &Vm, value: Value) -> Box<Refusal> {
         }
         Tag::Array | Tag::List => (format!("is {family} with slots or a parent of its own"), None),
         Tag::Object => match vm.realm.nearest_standard(value) {
-            Standard::Object if !value.as_object().is_some_and(|object| object.note().is_some()) => {
+            Standard::Object if value.as_object().and_then(Gc::note).is_none() => {
                 ("has a parent other than `Object`".into(), Some("save its own slots alone with `{ ...object }`"))
             }
             Standard::Object => ("is not plain data".into(), None),

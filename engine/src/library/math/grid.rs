@@ -77,15 +77,29 @@ impl<const IS_MATRIX: bool> Grid<IS_MATRIX> {
         Self::tabulate(vm, shape, |vm, index| {
             let row = left[index / columns * depth..][..depth].iter();
             let column = right.iter().skip(index % columns).step_by(columns);
-            super::checked(vm, args, sum(row.zip(column).map(|(a, b)| a.times(b))))
+            super::checked(vm, args, sum_of_products(row.zip(column), Number::times))
         })
     }
 }
 
-/// Adds in order, starting from the first term so that a `-0.0` survives.
-pub fn sum(mut terms: impl Iterator<Item = NumberResult>) -> NumberResult {
-    let first = terms.next().unwrap_or(Ok(Number::Int(0)))?;
-    terms.try_fold(first, |total, term| total.plus(&term?))
+/// Adds in order, starting from the first product so that a `-0.0` survives.
+#[inline]
+pub fn sum_of_products<'a>(
+    pairs: impl Iterator<Item = (&'a Number, &'a Number)> + Clone,
+    times: impl Fn(&Number, &Number) -> NumberResult,
+) -> NumberResult {
+    let small_total = pairs.clone().try_fold(0, |total: i64, pair| match pair {
+        (Number::Int(a), Number::Int(b)) => total.checked_add(a.checked_mul(*b)?),
+        _ => None,
+    });
+    let mut products = pairs.map(|(a, b)| times(a, b));
+    match small_total {
+        Some(total) => Ok(Number::Int(total)),
+        None => products
+            .next()
+            .unwrap_or(Ok(Number::Int(0)))
+            .and_then(|first| products.try_fold(first, |total, product| total.plus(&product?))),
+    }
 }
 
 /// The elements, if there are some and all are Floats.

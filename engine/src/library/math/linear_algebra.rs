@@ -135,7 +135,7 @@ fn copy<const KIND: bool>(vm: &mut Vm, grid: GridRef<KIND>) -> Outcome {
 
 fn dot(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let [this, other] = alike::<VECTOR>(vm, args)?;
-    let total = grid::sum(this.elements().iter().zip(&*other.elements()).map(|(a, b)| conjugate_times(a, b)));
+    let total = grid::sum_of_products(this.elements().iter().zip(&*other.elements()), conjugate_times);
     answer(vm, args, total)
 }
 
