@@ -2,6 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use smol::future::FutureExt;
 
@@ -56,7 +57,9 @@ impl Drop for Actor {
 
 pub(super) fn own_mailbox(vm: &mut Vm) -> Arc<Mailbox> {
     let port = tasks::port(vm);
-    vm.extension::<Actor>().mailbox.get_or_insert_with(|| Mailbox::new(port)).clone()
+    let mailbox = vm.extension::<Actor>().mailbox.get_or_insert_with(|| Mailbox::new(port)).clone();
+    vm.stop.get_or_insert_with(|| mailbox.is_stopped.clone());
+    mailbox
 }
 
 /// Starts an Actor from its module's `key`. `start` holds that key, the binding and the arguments.
@@ -164,6 +167,10 @@ impl Observer for Readiness {
             Settled::Cancelled => {}
         }
     }
+
+    fn stalled(&self, vm: &Vm, frame: u64) {
+        vm.existing_extension::<Actor>().and_then(|actor| actor.mailbox.as_ref()).inspect(|it| it.stall(frame));
+    }
 }
 
 /// Ends the Actor because of what escaped from its initialisation or a handler.
@@ -182,6 +189,8 @@ pub(super) fn fail(vm: &mut Vm, escape: Escape) {
 
 /// What a stop or a failure does inside the Actor, before any other turn.
 pub(super) fn wind_down(vm: &mut Vm) {
+    // This may be ahead of the thread that sets it.
+    own_mailbox(vm).is_stopped.store(true, Ordering::SeqCst);
     let actor = vm.extension::<Actor>();
     actor.is_winding_down = true;
     if let Some(initialization) = actor.initialization {

@@ -6,6 +6,7 @@
 //! Locks are taken in this order: a mailbox, a ticket, a port.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use hashbrown::HashMap;
@@ -22,6 +23,8 @@ const CAPACITY: usize = 1024;
 pub(super) struct Mailbox {
     port: Port,
     state: Mutex<State>,
+    /// The Actor's machine reads it, to know of a stop before its next turn.
+    pub is_stopped: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -62,7 +65,7 @@ enum Phase {
 
 impl Mailbox {
     pub fn new(port: Port) -> Arc<Mailbox> {
-        Arc::new(Mailbox { port, state: Mutex::default() })
+        Arc::new(Mailbox { port, state: Mutex::default(), is_stopped: Arc::default() })
     }
 
     /// Takes a message from `sender`. If it is not accepted at once, answers its number and a copy for `retry`.
@@ -156,8 +159,10 @@ impl Mailbox {
         state.phase = Phase::Terminating;
         state.first_refused = state.waiting.front().map_or(state.last_number + 1, |first| first.number);
         let (accepted, waiting) = (std::mem::take(&mut state.accepted), std::mem::take(&mut state.waiting));
-        drop(state);
+        // In this order, whoever sees the flag will find the event.
         self.port.post(super::life::wind_down);
+        self.is_stopped.store(true, Ordering::SeqCst);
+        drop(state);
         accepted.into_iter().filter_map(|message| message.reply).for_each(message::lose);
         for waiter in waiting {
             match waiter.claim {
@@ -166,6 +171,16 @@ impl Mailbox {
                 Claim::Withdrawn => {}
             }
         }
+    }
+
+    /// Tells the requests that have not started that none will before the tick after `frame`.
+    pub fn stall(&self, frame: u64) {
+        let state = lock(&self.state);
+        let waiting = state.waiting.iter().filter_map(|waiter| match &waiter.claim {
+            Claim::Direct(message) => Some(message),
+            _ => None,
+        });
+        state.accepted.iter().chain(waiting).flat_map(|message| &message.reply).for_each(|reply| reply.stall(frame));
     }
 
     /// Records that no code of the Actor will run again, and answers its watchers.

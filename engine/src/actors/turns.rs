@@ -68,4 +68,8 @@ impl Observer for Reply {
             self.answer(vm, result);
         }
     }
+
+    fn stalled(&self, _: &Vm, frame: u64) {
+        self.0.iter().for_each(|promise| promise.stall(frame));
+    }
 }

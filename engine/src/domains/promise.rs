@@ -1,7 +1,7 @@
 //! The right to settle a Future from another domain.
 
 use crate::heap::Root;
-use crate::tasks::{self, Future, Port, Settled};
+use crate::tasks::{self, Future, Origin, Port, Settled};
 use crate::vm::{Outcome, Vm};
 
 pub struct Promise {
@@ -11,7 +11,13 @@ pub struct Promise {
 
 impl Promise {
     pub fn new(vm: &mut Vm, future: Future) -> Promise {
-        Promise { port: tasks::port(vm), future: vm.heap.root(future.value()) }
+        Promise { port: tasks::port(vm), future: vm.heap.root(future.comes_from(Origin::Domain).value()) }
+    }
+
+    /// Says that it cannot be settled before the tick after `frame`.
+    pub fn stall(&self, frame: u64) {
+        let future = self.future.clone();
+        self.port.post(move |vm| Future::of(future.value()).into_iter().for_each(|future| future.stall(vm, frame)));
     }
 
     /// Has `outcome` made in the Future's own domain, unless the Future is settled or the domain has ended by then.

@@ -8,7 +8,7 @@ use crate::compile::{Author, Unit};
 use crate::convert::{FromScript, Value};
 use crate::diagnostics::{Error, ErrorKind};
 use crate::syntax::Source;
-use crate::vm::{Escape, ModuleRef, Note, Outcome, Problem, Raised, Vm};
+use crate::vm::{Escape, ModuleRef, Note, Outcome, Problem, Vm};
 use crate::{Result, actors, domains, heap, modules, tasks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,24 +109,31 @@ impl Engine {
         let body = self.vm.module_body(module);
         self.vm.clear_stack();
         let value = run(self, body)?;
-        self.bindings = Some(context);
+        self.bindings = Some(context).filter(|_| self.status != Status::Stopped);
         Ok(value)
     }
 
     /// The first step of every entry.
     #[inline(always)]
     pub(super) fn prepare_entry(&mut self) -> Result<()> {
-        if self.status != Status::Idle {
-            return Err(self.refusal());
+        self.check_idle()?;
+        if self.vm.is_stopping() {
+            return Err(self.wait_or_fail(Ok(heap::Value::NULL)).err().unwrap_or_else(|| self.refusal()));
         }
         self.vm.safepoint();
         Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn check_idle(&self) -> Result<()> {
+        if self.status == Status::Idle { Ok(()) } else { Err(self.refusal()) }
     }
 
     #[cold]
     fn refusal(&self) -> Error {
         let message = match self.status {
             Status::Stopped if actors::has_stopped(&self.vm) => "this engine's root Actor has ended",
+            Status::Idle => "this engine's root Actor has been stopped, and only `tick` can still run its cleanups",
             Status::Stopped => {
                 "an earlier error stopped this engine; to go on after errors, build it with \
                  `.on_error(OnError::Continue)`"
@@ -142,13 +149,19 @@ impl Engine {
         self.status = Status::Running;
         let outcome = run(&mut self.vm);
         self.status = Status::Idle;
-        outcome.or_else(|raised| self.wait_or_fail(raised))
+        match outcome {
+            Ok(value) if !self.vm.is_stopping() => Ok(value),
+            _ => self.wait_or_fail(outcome),
+        }
     }
 
     #[cold]
     #[inline(never)]
-    fn wait_or_fail(&mut self, raised: Raised) -> Result<heap::Value> {
-        self.drive(|vm| tasks::finish_entry(vm, raised))
+    fn wait_or_fail(&mut self, outcome: Outcome) -> Result<heap::Value> {
+        self.drive(|vm| {
+            let ending = outcome.or_else(|raised| tasks::finish_entry(vm, raised));
+            tasks::heed_stop(vm, ending)
+        })
     }
 
     /// Runs the scheduler, after [`Engine::prepare_entry`].

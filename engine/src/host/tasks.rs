@@ -29,8 +29,11 @@ impl Engine {
     }
 
     /// One frame: moves script time on by `dt` seconds, then runs the tasks that are ready. It never blocks.
+    ///
+    /// Tasks that keep making each other ready get a bounded number of turns, and go on in the next tick.
     pub fn tick(&mut self, dt: f64) -> Result<()> {
-        self.prepare_entry()?;
+        // A root that has been stopped takes no other entry, but its cleanups may need ticks.
+        self.check_idle()?;
         if !(dt.is_finite() && dt >= 0.0) {
             return Err(Error::new(
                 ErrorKind::Usage,
@@ -125,15 +128,22 @@ impl Observer for Courier {
             Settled::Cancelled => Err(Error::new(ErrorKind::Cancelled, "the task was cancelled")),
             Settled::Failed(error) => {
                 let shared = self.0.clone();
-                tasks::report_later(vm, move || {
-                    let state = shared.lock();
-                    state.outcome.clone().filter(|_| !state.is_asked)?.err()
-                });
+                if !source.is_observed() {
+                    tasks::report_later(vm, move || {
+                        let state = shared.lock();
+                        state.outcome.clone().filter(|_| !state.is_asked)?.err()
+                    });
+                }
                 let escape = source.escape().unwrap_or(Escape::bare(Ok(error)));
                 Err(Error::from_escape(vm, escape))
             }
         };
         self.0.finish(|| result);
+    }
+
+    /// The host cannot ask while the task's children linger, and may never.
+    fn is_asking(&self) -> bool {
+        false
     }
 }
 

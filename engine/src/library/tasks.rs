@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::Library;
 use crate::builtins::arguments;
 use crate::heap::{Boxed, Gc, Marker, Trace, Value};
-use crate::tasks::{self, Future, Options, Settled};
+use crate::tasks::{self, Future, Options, Origin, Settled};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
 
 pub static LIBRARY: Library = Library::of(&[
@@ -49,7 +49,7 @@ impl Trace for Promise {
 }
 
 fn new_promise(vm: &mut Vm, _: Args<'_>) -> Outcome {
-    let promise = Promise { outcome: Future::pending(vm), is_decided: Cell::new(false) };
+    let promise = Promise { outcome: Future::pending(vm).comes_from(Origin::Script), is_decided: Cell::new(false) };
     Ok(opaque(vm, Standard::Promise, promise))
 }
 

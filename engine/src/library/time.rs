@@ -48,6 +48,7 @@ impl Observer for Deadline {
 fn timeout(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (source, timer) = (arguments::argument(vm, args, 0, "a Future", Future::of)?, timer(vm, args, 1)?);
     let result = tasks::first(vm, &[source]);
+    result.follow(vm, &[source, timer]);
     timer.observe(vm, Deadline(result));
     Ok(result.value())
 }

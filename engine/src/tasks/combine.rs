@@ -32,13 +32,15 @@ fn pass_on(vm: &mut Vm, source: Future, outcome: Settled, target: Future) {
 
 /// Gives `target` the outcome of `source`, unless it has one by then.
 pub fn relay(vm: &mut Vm, source: Future, target: Future) {
+    target.follow(vm, &[source]);
     source.observe(vm, Relay(target));
 }
 
 /// A fresh Future of the first outcome among `sources`.
 pub fn first(vm: &mut Vm, sources: &[Future]) -> Future {
     let target = Future::pending(vm);
-    sources.iter().for_each(|&source| relay(vm, source, target));
+    target.follow(vm, sources);
+    sources.iter().for_each(|&source| source.observe(vm, Relay(target)));
     target
 }
 
@@ -73,7 +75,10 @@ impl All {
             match source.outcome() {
                 Some(Settled::Resolved(value)) => vm.heap.store(&self.sources.places()[self.next], value),
                 Some(outcome) => return pass_on(vm, source, outcome, self.target),
-                None => return source.observe(vm, self),
+                None => {
+                    self.target.follow(vm, &[source]);
+                    return source.observe(vm, self);
+                }
             }
             self.next += 1;
         }
@@ -82,10 +87,31 @@ impl All {
     }
 }
 
+/// Asks for a source of [`All`] ahead of its turn, for as long as the answer is open.
+struct Interest(Future);
+
+impl Trace for Interest {
+    fn trace(&self, marker: &mut Marker) {
+        self.0.trace(marker);
+    }
+}
+
+impl Observer for Interest {
+    fn settled(self: Box<Self>, _: &mut Vm, _: Future, _: Settled) {}
+
+    fn is_stale(&self) -> bool {
+        self.0.is_settled()
+    }
+}
+
 /// `Future.all(...sources)`
 pub(super) fn all(vm: &mut Vm, sources: &[Future]) -> Outcome<Future> {
     let target = Future::pending(vm);
-    sources.iter().for_each(|source| _ = source.demand(vm));
+    for (index, source) in sources.iter().enumerate() {
+        if index > 0 || source.is_settled() {
+            source.observe(vm, Interest(target));
+        }
+    }
     All { target, sources: vm.heap.buffer_of(sources.iter().map(|source| source.value()))?, next: 0 }.advance(vm);
     Ok(target)
 }

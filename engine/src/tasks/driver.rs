@@ -1,29 +1,44 @@
 //! Running a domain: one round of it, and the ways that it is driven.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use super::future::{Future, Settled, error_of};
-use super::ownership::Owner;
 use super::port::Port;
 use super::scheduler::Scheduler;
-use super::task::{self, Class, Options, Task};
+use super::task::{self, Options};
 use super::{reports, spawn};
 use crate::heap::Value;
-use crate::vm::{Escape, Limit, Problem, Raised, Standard, Vm};
+use crate::vm::{Escape, Limit, Problem, Standard, Vm};
 
 /// Events get a look between this many turns, so that neither starves the other.
 const TURNS_PER_ROUND: usize = 256;
-/// Bounds a tick while other domains keep it supplied with events.
-const MOST_ROUNDS_FOR_EVENTS: usize = 1024;
+/// How many turns, events and polls a tick has besides those that it earns. They take some tens of milliseconds.
+const STEPS_PER_TICK: isize = 100_000;
+/// What a tick earns for each task that was due in it, so that a crowd's follow-ups fit in the frame too.
+const STEPS_PER_DUE_TASK: isize = 4;
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// Script time does not leap over a long computation, or a timer set after one would be due at once.
 const LONGEST_FRAME: Duration = Duration::from_millis(100);
 
+thread_local! {
+    /// What is left of this thread's tick. Inline Actors and jobs spend it too, being on the same thread.
+    static STEPS_LEFT: Cell<isize> = const { Cell::new(0) };
+}
+
+pub(super) fn spend_steps(count: usize) {
+    STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub_unsigned(count));
+}
+
+pub(super) fn earn_steps(due_tasks: usize) {
+    STEPS_LEFT.set(STEPS_LEFT.get().saturating_add(STEPS_PER_DUE_TASK * due_tasks.cast_signed()));
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Round {
+pub(super) enum Round {
     /// There is more to do at once.
     Busy,
     /// The waker will be woken when there is.
@@ -31,7 +46,7 @@ enum Round {
 }
 
 /// An `Err` ends the Process.
-fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
+pub(super) fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
     let scheduler = Scheduler::of(vm);
     work(&scheduler, vm)?;
     Ok(rest(&scheduler, vm, waker))
@@ -44,12 +59,19 @@ fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<(), Limit> {
         for event in port.take_events() {
             vm.safepoint();
             event(vm);
+            spend_steps(1);
         }
     }
+    spend_steps(1 + take_turns(scheduler, vm));
+    scheduler.fatal.take().map_or(Ok(()), Err)
+}
+
+/// Answers how many there were.
+fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
     for count in 0..TURNS_PER_ROUND {
         // An event may be a stop, after which no turn may begin.
         if scheduler.fatal.get().is_some() || count > 0 && scheduler.existing_port().is_some_and(Port::is_signalled) {
-            break;
+            return count;
         }
         // A collector step comes first, while the task is still in nobody's hands.
         vm.safepoint();
@@ -61,10 +83,10 @@ fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<(), Limit> {
         match scheduler.next_ready(!scheduler.was_urgents_turn.replace(!scheduler.was_urgents_turn.get())) {
             Some(task) => task::turn(scheduler, vm, task),
             None if scheduler.take_from_feed(vm) => {}
-            None => break,
+            None => return count,
         }
     }
-    scheduler.fatal.take().map_or(Ok(()), Err)
+    TURNS_PER_ROUND
 }
 
 fn rest(scheduler: &Scheduler, vm: &mut Vm, waker: &Waker) -> Round {
@@ -96,13 +118,21 @@ pub async fn drive(vm: &mut Vm, is_done: impl Fn(&Vm) -> bool) -> Result<(), Lim
 
 /// One frame: moves script time on, and runs the tasks that are ready or become so. It never blocks.
 pub fn tick(vm: &mut Vm, dt: f64) -> Result<(), Limit> {
-    let scheduler = Scheduler::of(vm);
-    scheduler.port(vm).process().clock.advance(dt);
-    let mut rounds_left = MOST_ROUNDS_FOR_EVENTS;
-    while round(vm, Waker::noop())? == Round::Busy && rounds_left > 0 {
-        rounds_left -= usize::from(!scheduler.has_ready());
+    Scheduler::of(vm).port(vm).process().clock.advance(dt);
+    run_ready(vm)
+}
+
+/// Runs what is ready or becomes so. Tasks that keep making each other ready are left for next time.
+pub(super) fn run_ready(vm: &mut Vm) -> Result<(), Limit> {
+    // A host's function may be ticking another engine.
+    let outer = STEPS_LEFT.replace(STEPS_PER_TICK);
+    earn_steps(Scheduler::of(vm).ready_count());
+    let mut progress = round(vm, Waker::noop());
+    while matches!(progress, Ok(Round::Busy)) && STEPS_LEFT.get() > 0 {
+        progress = round(vm, Waker::noop());
     }
-    Ok(())
+    STEPS_LEFT.set(outer);
+    progress.map(drop)
 }
 
 struct Unpark(Thread);
@@ -113,38 +143,8 @@ impl Wake for Unpark {
     }
 }
 
-fn thread_waker() -> Waker {
+pub(super) fn thread_waker() -> Waker {
     Waker::from(Arc::new(Unpark(thread::current())))
-}
-
-/// Takes over when a host's entry gave no value. If it is waiting, this waits with it; the users' tasks do not run.
-#[cold]
-pub fn finish_entry(vm: &mut Vm, raised: Raised) -> Result<Value, Escape> {
-    let Some(fiber) = vm.take_suspended_entry() else { return Err(vm.take_escape(raised)) };
-    let (scheduler, entry) = (Scheduler::of(vm), Future::pending(vm));
-    let options = Options { owner: Owner::Root, class: Class::Entry, adopts: false };
-    let task = Task::start(&scheduler, vm, entry, Some(fiber), options);
-    task::wait(&scheduler, vm, task, scheduler.entry_awaits.take().expect("only `value` suspends"));
-    entry.demand(vm);
-    let (_root, waker) = (vm.heap.root(entry.value()), thread_waker());
-
-    scheduler.is_exclusive.set(true);
-    let mut progress = round(vm, &waker);
-    while let Ok(last) = progress
-        && !entry.is_settled()
-    {
-        // Unrelated work, such as a pending `accept`, can keep the Process from ever being quiet.
-        if task.waits_for_frame_loop(&scheduler) || last == Round::Idle && scheduler.port(vm).is_process_quiet() {
-            let help = "a call or an evaluation does not run tasks or move time. Start this with `engine.spawn`, and \
-                        run it with `engine.tick`";
-            break_wait(&scheduler, vm, entry, "only a task or `tick` could end this wait, so it needs `spawn`", help);
-        } else if last == Round::Idle {
-            sleep(vm, None);
-        }
-        progress = round(vm, &waker);
-    }
-    scheduler.is_exclusive.set(false);
-    result_of(vm, entry, progress.err())
 }
 
 /// Runs `body` as a task, with real time driving the clock, until it, its tasks and its writes have ended.
@@ -191,26 +191,34 @@ pub fn run_until(vm: &mut Vm, main: Future, is_done: impl Fn(&Vm) -> bool) -> Op
     fatal
 }
 
-fn sleep(vm: &mut Vm, longest: Option<Duration>) {
+pub(super) fn sleep(vm: &mut Vm, longest: Option<Duration>) {
     crate::builtins::print::flush(vm);
     longest.map_or_else(thread::park, thread::park_timeout);
 }
 
 /// Makes `value()` signal in the task of `waiting`. Answers `false` if that is not where it is stuck.
-fn break_wait(scheduler: &Scheduler, vm: &mut Vm, waiting: Future, message: &'static str, help: &'static str) -> bool {
+pub(super) fn break_wait(
+    scheduler: &Scheduler,
+    vm: &mut Vm,
+    waiting: Future,
+    message: &'static str,
+    help: &'static str,
+) -> bool {
     let Some(task) = waiting.0.task.get().filter(|task| task.is_suspended()) else { return false };
     let problem = Problem::Text { message: message.into(), help: Some(help.into()) };
     let (error, failure) = (vm.new_error(vm.realm.object(Standard::Error).value(), problem), Future::pending(vm));
     failure.settle_in(scheduler, vm, Settled::Failed(error));
+    task.give_up_waiting(scheduler);
     task::wait(scheduler, vm, task, failure);
     true
 }
 
-fn result_of(vm: &mut Vm, entry: Future, fatal: Option<Limit>) -> Result<Value, Escape> {
+pub(super) fn result_of(vm: &mut Vm, entry: Future, fatal: Option<Limit>) -> Result<Value, Escape> {
     let cause = match (entry.escape(), fatal, entry.outcome()) {
         (Some(escape), ..) => return Err(escape),
         (_, None, Some(Settled::Resolved(value))) => return Ok(value),
         (_, Some(limit), _) => Err(limit),
+        (_, _, Some(_)) if vm.is_stopping() => Ok(error_of(vm, Standard::Cancelled, "the root Actor was stopped")),
         (_, _, Some(_)) => Ok(error_of(vm, Standard::Cancelled, "the program was cancelled")),
         (_, _, None) => Ok(error_of(vm, Standard::Error, "the program's tasks are waiting for what can never happen")),
     };

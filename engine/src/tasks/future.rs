@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::outlook::Origin;
 use super::scheduler::Scheduler;
 use super::task::{self, TaskRef};
 use super::time::{self, Timer};
@@ -23,14 +24,27 @@ pub trait Observer: Trace {
     fn is_stale(&self) -> bool {
         false
     }
+
+    /// Whether it is sure to deal with a failure, so that none need be reported while it waits.
+    fn is_asking(&self) -> bool {
+        !self.is_stale()
+    }
+
+    /// Its task cannot end before the tick after `frame`.
+    fn stalled(&self, _vm: &Vm, _frame: u64) {}
 }
 
 /// What `cancel()` does to a pending Future that no task backs. Without one, it is cancelled at once.
 pub trait Canceller: Trace {
     fn cancel(&mut self, vm: &mut Vm, future: Future);
+
+    /// The Future that the operation is waiting for, if it is one of this domain's.
+    fn source(&self) -> Option<Future> {
+        None
+    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Future(pub(super) Gc<Boxed<State>>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,11 +57,12 @@ enum Kind {
 pub(super) struct State {
     /// What scripts hold.
     object: Cell<Option<Gc<crate::heap::Object>>>,
-    /// The outcome. A task decides it before its children let it be settled.
-    value: Cell<Value>,
+    /// The outcome. A task decides it before its children let it be settled. Until then, see `origin`.
+    pub value: Cell<Value>,
+    pub origin: Cell<Origin>,
     kind: Cell<Kind>,
     is_settled: Cell<bool>,
-    /// Somebody has asked for the outcome, so a failure is not silent.
+    /// Somebody has taken the outcome or is sure to, so a failure is not silent.
     pub is_observed: Cell<bool>,
     /// Most Futures have one waiter and nothing else.
     waiter: Cell<Option<TaskRef>>,
@@ -112,6 +127,7 @@ impl Future {
         let state = vm.heap.boxed(State {
             object: Cell::new(None),
             value: Cell::new(Value::NULL),
+            origin: Cell::new(Origin::Outside),
             kind: Cell::new(Kind::Resolved),
             is_settled: Cell::new(false),
             is_observed: Cell::new(false),
@@ -193,20 +209,44 @@ impl Future {
         self.0.extras.get()?.borrow().escape.as_deref().cloned()
     }
 
-    /// Whoever wants the outcome calls this first. Answers it, if it is known.
+    /// For whoever will read the outcome, whatever happens. Answers it, if it is known.
     #[inline]
     pub fn demand(self, vm: &mut Vm) -> Option<Settled> {
         self.0.is_observed.set(true);
-        if !self.is_settled() && self.timer().is_some() {
+        self.want(vm)
+    }
+
+    /// Comes before every wait. A waiter may yet give up, so this leaves a failure to be reported.
+    #[inline]
+    pub(super) fn want(self, vm: &mut Vm) -> Option<Settled> {
+        if !self.is_settled() && self.0.origin.get() == Origin::Clock && self.timer().is_some() {
             time::arm(vm, self);
         }
         self.outcome()
     }
 
+    /// The outcome of a settled Future, for a script.
+    #[inline]
+    pub(super) fn take(self) -> Settled {
+        self.0.is_observed.set(true);
+        self.decided()
+    }
+
+    /// Whether a failure has been reported, or taken by somebody.
+    pub fn is_observed(self) -> bool {
+        self.0.is_observed.get()
+    }
+
+    fn tell(self, vm: &mut Vm, observer: Box<dyn Observer>) {
+        let takes_it = !observer.is_stale();
+        observer.settled(vm, self, self.decided());
+        self.0.is_observed.set(self.is_observed() || takes_it);
+    }
+
     /// Tells `observer` the outcome, at once if it is known.
     pub fn observe(self, vm: &mut Vm, observer: impl Observer) {
-        match self.demand(vm) {
-            Some(outcome) => Box::new(observer).settled(vm, self, outcome),
+        match self.want(vm) {
+            Some(_) => self.tell(vm, Box::new(observer)),
             None => self.add_waiter(vm, Waiter::Observer(Box::new(observer))),
         }
     }
@@ -245,19 +285,35 @@ impl Future {
         vm.heap.account(size_of::<Extras>() + (waiters.capacity() - waiters.len()) * BYTES_PER_WAITER);
     }
 
-    pub(super) fn waiter_count(self) -> usize {
-        self.extras().waiters.len()
-    }
-
-    pub(super) fn expect_waiters(self, count: usize) {
-        self.extras().waiters.reserve(count);
-    }
-
     /// Whether anybody is still waiting for it.
     pub(super) fn is_awaited(self) -> bool {
-        let has_other = |extras: &RefCell<Extras>| extras.borrow().waiters.iter().any(|waiter| !waiter.is_stale(self));
+        self.has_waiter(|observer| !observer.is_stale())
+    }
+
+    /// Whether anybody is waiting who would deal with a failure.
+    pub(super) fn is_asked_for(self) -> bool {
+        self.has_waiter(|observer| observer.is_asking())
+    }
+
+    fn has_waiter(self, counts: impl Fn(&dyn Observer) -> bool) -> bool {
+        let is_waiting = |waiter: &Waiter| match waiter {
+            Waiter::Task(task) => task.waits_for(self),
+            Waiter::Observer(observer) => counts(&**observer),
+        };
         self.0.waiter.get().is_some_and(|task| task.waits_for(self))
-            || self.0.extras.get().is_some_and(|extras| has_other(extras))
+            || self.0.extras.get().is_some_and(|extras| extras.borrow().waiters.iter().any(is_waiting))
+    }
+
+    pub(super) fn each_observer(self, mut visit: impl FnMut(&dyn Observer)) {
+        for waiter in &self.extras().waiters {
+            if let Waiter::Observer(observer) = waiter {
+                visit(&**observer);
+            }
+        }
+    }
+
+    pub(super) fn source_of_operation(self) -> Option<Future> {
+        self.0.extras.get()?.borrow().canceller.as_ref()?.source()
     }
 
     /// Gives a pending Future its outcome. A settled one is left alone.
@@ -300,7 +356,7 @@ impl Future {
             for waiter in waiters {
                 match waiter {
                     Waiter::Task(task) => scheduler.wake(task, self),
-                    Waiter::Observer(observer) => observer.settled(vm, self, self.decided()),
+                    Waiter::Observer(observer) => self.tell(vm, observer),
                 }
             }
         }

@@ -41,8 +41,8 @@ fn future(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn value(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let future = this(vm, args)?;
-    match future.demand(vm) {
-        Some(outcome) => outcome.into_result(vm).map_err(|error| vm.signal(error)),
+    match future.want(vm) {
+        Some(_) => future.take().into_result(vm).map_err(|error| vm.signal(error)),
         None => Err(task::suspend(&Scheduler::of(vm), vm, args, future)),
     }
 }

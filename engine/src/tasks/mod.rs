@@ -9,10 +9,12 @@
 
 mod combine;
 mod driver;
+mod entry;
 mod feed;
 mod future;
 mod methods;
 mod native;
+mod outlook;
 mod ownership;
 mod port;
 mod reports;
@@ -21,11 +23,13 @@ mod task;
 pub mod time;
 
 pub use self::combine::{first, relay};
-pub use self::driver::{drive, finish_entry, run_program, run_until, tick};
+pub use self::driver::{drive, run_program, run_until, tick};
+pub use self::entry::{finish_entry, heed_stop};
 pub use self::feed::{Feed, Served, feed, serve};
 pub use self::future::{Canceller, Future, Observer, Settled};
 pub use self::methods::install;
 pub use self::native::{Completion, executor, spawn_native};
+pub use self::outlook::Origin;
 pub use self::ownership::{Owner, cancel_all};
 pub use self::port::{Port, Token, lock};
 pub use self::reports::{Reporter, report, report_later, report_unless_asked, report_unobserved};

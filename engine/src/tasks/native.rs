@@ -38,6 +38,7 @@ impl RustFutures {
             loop {
                 for _ in 0..POLLS_PER_ROUND {
                     shared.tick().await;
+                    super::driver::spend_steps(1);
                 }
                 smol::future::yield_now().await;
             }
@@ -80,7 +81,7 @@ pub fn spawn_native(
     may_cancel: impl Fn() -> bool + Send + 'static,
 ) -> Future {
     let (future, port) = (Future::pending(vm), super::port(vm));
-    let (root, activity) = (vm.heap.root(future.value()), port.activity());
+    let (root, activity) = (vm.heap.root(future.value()), port.rust_future());
     let task = executor(vm).spawn(async move {
         let complete = work.await;
         port.post(move |vm| {

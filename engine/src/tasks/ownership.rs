@@ -37,14 +37,27 @@ impl Family {
         self.newest_child.get().is_none()
     }
 
+    pub fn newest_child(&self) -> Option<TaskRef> {
+        self.newest_child.get()
+    }
+
+    pub fn is_in_root_scope(&self) -> bool {
+        self.owner.get().is_none()
+    }
+
     /// Newest first.
     pub fn children(&self) -> Vec<Future> {
-        siblings(self.newest_child.get())
+        siblings(self.newest_child.get()).map(|task| task.future).collect()
     }
 }
 
-fn siblings(newest: Option<TaskRef>) -> Vec<Future> {
-    std::iter::successors(newest, |task| task.family.older.get()).map(|task| task.future).collect()
+fn siblings(newest: Option<TaskRef>) -> impl Iterator<Item = TaskRef> {
+    std::iter::successors(newest, |task| task.family.older.get())
+}
+
+/// The children of the root scope.
+pub(super) fn roots(scheduler: &Scheduler) -> impl Iterator<Item = TaskRef> {
+    siblings(scheduler.first_root.get())
 }
 
 fn relink(vm: &mut Vm, edge: &Edge, to: Option<TaskRef>) -> Option<TaskRef> {
@@ -83,10 +96,11 @@ impl Future {
 
 /// Asks every task to cancel. Children are asked now, or one could start before its owner's turn came.
 ///
-/// A send that the engine has yet to make is spared, since it may be part of a `close()`.
+/// A send that the engine has yet to make is spared, since it may be part of a `close()`. A host's entry that is
+/// waiting is abandoned.
 pub fn cancel_all(vm: &mut Vm) {
     let scheduler = Scheduler::of(vm);
-    let mut futures = siblings(scheduler.first_root.get());
-    futures.retain(|future| !future.0.task.get().is_some_and(|task| task.is_unstarted_entry()));
+    scheduler.host_entry.get().inspect(|&entry| task::abandon(vm, entry));
+    let futures = roots(&scheduler).filter(|task| !task.is_unstarted_entry()).map(|task| task.future).collect();
     task::cancel_trees(&scheduler, vm, futures);
 }

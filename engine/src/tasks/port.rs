@@ -24,6 +24,8 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(super) struct Process {
     active: AtomicUsize,
+    /// The root's Rust futures are active too. They are counted apart, since they lead to no other domain.
+    roots_futures: AtomicUsize,
     unfinished_writes: AtomicUsize,
     interrupt: Arc<AtomicBool>,
     root: Weak<Inbox>,
@@ -78,9 +80,16 @@ impl Port {
         let reporter = Mutex::new(std::mem::take(vm.extension::<Reporter>()));
         let interrupt = vm.interrupt.get_or_insert_default().clone();
         Port(Arc::new_cyclic(|root| {
-            let (active, unfinished_writes, clock) = Default::default();
-            let process =
-                Arc::new(Process { active, unfinished_writes, interrupt, root: root.clone(), clock, reporter });
+            let (active, roots_futures, unfinished_writes, clock) = Default::default();
+            let process = Arc::new(Process {
+                active,
+                roots_futures,
+                unfinished_writes,
+                interrupt,
+                root: root.clone(),
+                clock,
+                reporter,
+            });
             Inbox { process, state: Mutex::default(), is_signalled: AtomicBool::new(false) }
         }))
     }
@@ -137,6 +146,12 @@ impl Port {
         Token::new(self, |process| &process.active)
     }
 
+    /// As [`Port::activity`], for what will post to this domain only, and from its own thread.
+    pub(super) fn rust_future(&self) -> Token {
+        let is_root = self.process().root.as_ptr() == Arc::as_ptr(&self.0);
+        if is_root { Token::new(self, |process| &process.roots_futures) } else { self.activity() }
+    }
+
     /// Keeps a program from ending until a write that was accepted is done.
     pub fn unfinished_write(&self) -> Token {
         Token::new(self, |process| &process.unfinished_writes)
@@ -163,7 +178,13 @@ impl Port {
         self.0.is_signalled.load(Ordering::Relaxed)
     }
 
+    /// Only the root may ask this, or the next.
     pub(super) fn is_process_quiet(&self) -> bool {
+        self.are_domains_quiet() && self.process().roots_futures.load(Ordering::SeqCst) == 0
+    }
+
+    /// Whether nothing can happen but in the root's Rust futures.
+    pub(super) fn are_domains_quiet(&self) -> bool {
         self.process().active.load(Ordering::SeqCst) == 0
     }
 

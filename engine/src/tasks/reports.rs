@@ -1,5 +1,6 @@
 //! Failures that nobody asks about. The host is told a frame later, or at the end, so a typo in a task is never silent.
 
+use std::cell::LazyCell;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 
@@ -76,7 +77,10 @@ fn push(scheduler: &Scheduler, vm: &mut Vm, failure: Failure) {
     fresh.push(failure);
 }
 
-pub(super) fn age(scheduler: &Scheduler) {
+/// Called as a frame begins.
+pub(super) fn age(scheduler: &Scheduler, vm: &mut Vm) {
+    // A domain that is never idle has not done this yet.
+    report_aged(scheduler, vm);
     let Unobserved { fresh, aged } = &mut *scheduler.unobserved.borrow_mut();
     aged.append(fresh);
 }
@@ -87,10 +91,32 @@ pub(super) fn report_aged(scheduler: &Scheduler, vm: &mut Vm) {
     if scheduler.unobserved.borrow().aged.is_empty() || scheduler.is_exclusive.get() {
         return;
     }
-    let aged = std::mem::take(&mut scheduler.unobserved.borrow_mut().aged);
+    let (aged, about_to_be_taken) =
+        (std::mem::take(&mut scheduler.unobserved.borrow_mut().aged), LazyCell::new(|| scheduler.awaited_by_ready()));
     for failure in aged {
-        let error = match failure {
-            Failure::Task(future) if future.0.is_observed.get() => None,
+        match failure {
+            Failure::Task(future) if future.is_observed() => {}
+            // Its waiter may still give up.
+            Failure::Task(future) if future.is_asked_for() || about_to_be_taken.contains(&future) => {
+                scheduler.unobserved.borrow_mut().aged.push(failure);
+            }
+            _ => failure.report(scheduler, vm),
+        }
+    }
+}
+
+/// Reports every failure that nobody has taken, because the domain or its program is ending.
+pub fn report_unobserved(vm: &mut Vm) {
+    if let Some(scheduler) = Scheduler::existing(vm) {
+        let Unobserved { fresh, aged } = scheduler.unobserved.take();
+        aged.into_iter().chain(fresh).for_each(|failure| failure.report(&scheduler, vm));
+    }
+}
+
+impl Failure {
+    fn report(self, scheduler: &Scheduler, vm: &mut Vm) {
+        let error = match self {
+            Failure::Task(future) if future.0.is_observed.replace(true) => None,
             Failure::Task(future) => {
                 let escape = future.escape().filter(|escape| !matches!(escape.cause, Err(Limit::Interrupted)));
                 escape.map(|escape| Error::from_escape(vm, escape))
@@ -98,14 +124,5 @@ pub(super) fn report_aged(scheduler: &Scheduler, vm: &mut Vm) {
             Failure::Deferred(ask) => ask(),
         };
         error.into_iter().for_each(|error| report(scheduler.port(vm), error));
-    }
-}
-
-/// Reports every failure that is still unasked for, because the domain or its program is ending.
-pub fn report_unobserved(vm: &mut Vm) {
-    if let Some(scheduler) = Scheduler::existing(vm) {
-        scheduler.is_exclusive.set(false);
-        age(&scheduler);
-        report_aged(&scheduler, vm);
     }
 }

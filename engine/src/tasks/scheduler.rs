@@ -4,13 +4,15 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use hashbrown::HashSet;
+
 use super::feed::Feed;
 use super::future::Future;
 use super::native::RustFutures;
 use super::port::Port;
 use super::reports::Unobserved;
-use super::task::{Class, Phase, TaskRef};
-use super::time::Timers;
+use super::task::{Phase, TaskRef};
+use super::time::{Frame, Timers};
 use crate::heap::{Marker, Trace};
 use crate::vm::{Limit, Vm};
 
@@ -36,11 +38,14 @@ pub(super) struct Scheduler {
     pub live_count: Cell<usize>,
     /// What the host's own entry has just suspended on.
     pub entry_awaits: Cell<Option<Future>>,
+    /// That entry, while it waits. The waiting keeps it alive.
+    pub host_entry: Cell<Option<Future>>,
     /// Futures whose observers have yet to hear.
     pub settled: RefCell<VecDeque<Future>>,
     pub is_notifying: Cell<bool>,
     /// A task ran into something that ends the whole Process.
     pub fatal: Cell<Option<Limit>>,
+    pub frame: Frame,
     pub timers: RefCell<Timers>,
     pub unobserved: RefCell<Unobserved>,
     pub rust_futures: OnceCell<RustFutures>,
@@ -54,6 +59,7 @@ struct Installed(Rc<Scheduler>);
 impl Trace for Installed {
     fn trace(&self, marker: &mut Marker) {
         marker.optional(self.0.first_root.get());
+        self.0.frame.trace(marker);
         self.0.timers.borrow().trace(marker);
         self.0.unobserved.borrow().trace(marker);
     }
@@ -69,6 +75,12 @@ impl Scheduler {
     #[inline(always)]
     pub fn of(vm: &mut Vm) -> Rc<Scheduler> {
         vm.extension::<Installed>().0.clone()
+    }
+
+    /// With no count to keep, if it was the last of the machine's extensions to be used.
+    #[inline(always)]
+    pub fn in_use(vm: &Vm) -> Option<&Scheduler> {
+        vm.extension_in_use::<Installed>().map(|installed| &*installed.0)
     }
 
     pub fn existing(vm: &Vm) -> Option<Rc<Scheduler>> {
@@ -87,7 +99,7 @@ impl Scheduler {
     #[inline]
     pub fn enqueue(&self, task: TaskRef) {
         task.phase.set(Phase::Queued);
-        let queue = if matches!(task.class, Class::Ordinary | Class::Handler) { &self.ordinary } else { &self.urgent };
+        let queue = if task.class.is_urgent() { &self.urgent } else { &self.ordinary };
         queue.borrow_mut().push_back(task);
     }
 
@@ -96,6 +108,22 @@ impl Scheduler {
         if task.waits_for(settled) {
             self.enqueue(task);
         }
+    }
+
+    /// Queues ordinary tasks whose Future has settled, without touching them. So they still say that they wait.
+    pub fn wake_all(&self, tasks: &mut VecDeque<TaskRef>) {
+        let queue = &mut *self.ordinary.borrow_mut();
+        if queue.is_empty() { std::mem::swap(queue, tasks) } else { queue.append(tasks) }
+    }
+
+    pub fn ready_count(&self) -> usize {
+        self.ordinary.borrow().len() + self.urgent.borrow().len()
+    }
+
+    /// The Futures whose outcomes the ready tasks are about to take.
+    pub fn awaited_by_ready(&self) -> HashSet<Future> {
+        let (ordinary, urgent) = (self.ordinary.borrow(), self.urgent.borrow());
+        ordinary.iter().chain(&*urgent).filter_map(|task| task.awaited()).collect()
     }
 
     /// Takes a task that will never run out of its queue.

@@ -1,6 +1,6 @@
 //! A task's life: its turns, its cancellation, and what its result means for its Future.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use super::future::{Future, Settled, error_of};
 use super::ownership::{self, Family, Owner};
@@ -21,6 +21,13 @@ pub enum Class {
     Entry,
 }
 
+impl Class {
+    #[inline]
+    pub(super) fn is_urgent(self) -> bool {
+        matches!(self, Class::Urgent | Class::Entry)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Options {
     pub owner: Owner,
@@ -39,7 +46,8 @@ impl Options {
 pub(super) enum Phase {
     Queued,
     Running,
-    /// For a Future: in `value()`, before a `then` starts, or to adopt its outcome.
+    /// For a Future: in `value()`, before a `then` starts, or to adopt its outcome. Once that is settled, the task
+    /// is in the queue, or about to be.
     Waiting,
     /// The outcome is decided, and only children remain.
     Lingering,
@@ -58,13 +66,14 @@ pub(super) struct Task {
     pub future: Future,
     pub family: Family,
     awaited: Cell<Option<Future>>,
-    /// Borrowed while it runs, and gone once its script has ended.
-    fiber: RefCell<Option<Fiber>>,
+    /// Gone while it runs, and once its script has ended.
+    fiber: Cell<Option<Fiber>>,
     pub phase: Cell<Phase>,
     pub class: Class,
     adopts: bool,
     cancellation: Cell<Cancellation>,
     has_cancelled_children: Cell<bool>,
+    is_outcome_final: Cell<bool>,
 }
 
 impl Trace for Task {
@@ -73,7 +82,7 @@ impl Trace for Task {
         self.family.trace(marker);
         self.awaited.get().inspect(|awaited| awaited.trace(marker));
         // A running fiber is the machine's own stack, which is a root.
-        self.fiber.try_borrow().iter().flat_map(|fiber| fiber.as_ref()).for_each(|fiber| fiber.trace(marker));
+        self.with_fiber(|fiber| fiber.trace(marker));
     }
 }
 
@@ -91,12 +100,13 @@ impl Task {
             future,
             family: Family::default(),
             awaited: Cell::new(None),
-            fiber: RefCell::new(fiber),
+            fiber: Cell::new(fiber),
             phase: Cell::new(Phase::Operation),
             class: options.class,
             adopts: options.adopts,
             cancellation: Cell::new(Cancellation::None),
             has_cancelled_children: Cell::new(false),
+            is_outcome_final: Cell::new(false),
         });
         future.0.task.set(Some(task));
         if options.owner == Owner::Current {
@@ -110,7 +120,7 @@ impl Task {
     /// Gives a handler's task the fiber that it has just suspended in.
     pub fn put_aside(&self, scheduler: &Scheduler, fiber: Fiber) {
         scheduler.live_count.set(scheduler.live_count.get() + 1);
-        self.fiber.replace(Some(fiber));
+        self.fiber.set(Some(fiber));
     }
 
     #[inline]
@@ -118,34 +128,72 @@ impl Task {
         self.phase.get() == Phase::Waiting && self.awaited.get() == Some(future)
     }
 
+    fn with_fiber<R>(&self, read: impl FnOnce(&Fiber) -> R) -> Option<R> {
+        let fiber = self.fiber.take();
+        let answer = fiber.as_ref().map(read);
+        self.fiber.set(fiber);
+        answer
+    }
+
+    /// The Future that it waits for, or that has woken it.
+    pub fn awaited(&self) -> Option<Future> {
+        self.awaited.get()
+    }
+
+    /// Has a running, ordinary task wait for `future`, if it has no cancellation to notice. The caller must wake it.
+    #[inline(always)]
+    pub fn try_to_wait_for(&self, future: Future) -> bool {
+        let is_plain = !self.class.is_urgent() && !self.is_asked_to_cancel();
+        if is_plain {
+            self.awaited.set(Some(future));
+            self.phase.set(Phase::Waiting);
+        }
+        is_plain
+    }
+
+    /// Comes before anything but its Future ends a task's wait.
+    pub fn give_up_waiting(&self, scheduler: &Scheduler) {
+        scheduler.frame.note_leaver(self.awaited.get());
+    }
+
+    #[inline(always)]
+    fn is_asked_to_cancel(&self) -> bool {
+        self.cancellation.get() == Cancellation::Requested
+    }
+
+    /// Whether it waits for a Future that is pending.
+    fn is_blocked(&self) -> bool {
+        self.phase.get() == Phase::Waiting && self.awaited.get().is_some_and(|awaited| !awaited.is_settled())
+    }
+
     /// The Future whose outcome it will take.
     fn adopted(&self) -> Option<Future> {
-        self.awaited.get().filter(|_| self.phase.get() == Phase::Waiting && self.fiber.borrow().is_none())
+        self.awaited.get().filter(|_| self.is_blocked() && self.with_fiber(|_| ()).is_none())
     }
 
     pub fn is_unstarted_entry(&self) -> bool {
-        self.class == Class::Entry && self.fiber.borrow().as_ref().is_some_and(|fiber| !fiber.has_started())
-    }
-
-    /// Whether it waits for a tick, or for a task that is not urgent and has a turn still to take.
-    pub fn waits_for_frame_loop(&self, scheduler: &Scheduler) -> bool {
-        let Some(awaited) = self.awaited.get().filter(|_| self.phase.get() == Phase::Waiting) else { return false };
-        match awaited.0.task.get() {
-            Some(task) => task.class == Class::Ordinary && matches!(task.phase.get(), Phase::Queued | Phase::Waiting),
-            None => scheduler.timers.borrow().needs_tick(awaited),
-        }
+        self.class == Class::Entry && self.with_fiber(Fiber::has_started) == Some(false)
     }
 
     /// Whether its script is suspended in `value()`.
     pub fn is_suspended(&self) -> bool {
-        self.phase.get() == Phase::Waiting && self.fiber.borrow().as_ref().is_some_and(Fiber::has_started)
+        self.is_blocked() && self.with_fiber(Fiber::has_started) == Some(true)
     }
 }
 
 /// Starts a task that runs `callee(args...)`, or sends `selector` to it. Its first turn comes later.
-pub fn spawn(vm: &mut Vm, callee: Value, selector: Option<Name>, args: &[Value], options: Options) -> Future {
+pub fn spawn(vm: &mut Vm, callee: Value, selector: Option<Name>, args: &[Value], mut options: Options) -> Future {
     let (scheduler, future, fiber) = (Scheduler::of(vm), Future::pending(vm), vm.new_fiber(callee, selector, args));
-    scheduler.enqueue(Task::start(&scheduler, vm, future, Some(fiber), options));
+    // The root scope is cancelled only once. What a cleanup adds to it later must end with that cleanup instead.
+    let is_late = options.owner == Owner::Root && !options.class.is_urgent() && vm.is_stopping();
+    if is_late {
+        options.owner = Owner::Current;
+    }
+    let task = Task::start(&scheduler, vm, future, Some(fiber), options);
+    scheduler.enqueue(task);
+    if is_late && task.family.is_in_root_scope() {
+        future.cancel(vm);
+    }
     future
 }
 
@@ -154,12 +202,12 @@ pub(super) fn spawn_after(vm: &mut Vm, source: Future, transform: Value) -> Futu
     let (scheduler, future) = (Scheduler::of(vm), Future::pending(vm));
     let fiber = vm.new_fiber(transform, None, &[Value::NULL]);
     let task = Task::start(&scheduler, vm, future, Some(fiber), Options::CHILD);
-    source.demand(vm);
+    source.want(vm);
     wait(&scheduler, vm, task, source);
     future
 }
 
-/// Gives `task` its next turn once `future`, which has been demanded, is settled.
+/// Gives `task` its next turn once `future`, which has been wanted, is settled.
 #[inline(always)]
 pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Future) {
     task.awaited.replace(Some(future)).inspect(|old| vm.heap.shade_cell(old.0));
@@ -175,7 +223,7 @@ pub(super) fn suspend(scheduler: &Scheduler, vm: &mut Vm, args: Args<'_>, future
         note_unwinding(scheduler, vm);
     }
     match running {
-        Some(task) if task.cancellation.get() == Cancellation::Requested => {
+        Some(task) if task.is_asked_to_cancel() => {
             task.cancellation.set(Cancellation::Delivered);
             return vm.cancel();
         }
@@ -187,7 +235,7 @@ pub(super) fn suspend(scheduler: &Scheduler, vm: &mut Vm, args: Args<'_>, future
 
 /// Children are cancelled as their owner's unwinding begins. None can run before a cleanup waits or starts another,
 /// so it is enough to look then.
-fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
+pub(super) fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
     let task = scheduler.current.get().filter(|_| vm.is_unwinding());
     if let Some(task) = task.filter(|task| !task.has_cancelled_children.replace(true)) {
         cancel(scheduler, vm, task.family.children());
@@ -198,56 +246,67 @@ fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
 #[inline(always)]
 pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
-    let outcome = awaited.and_then(Future::outcome);
-    let is_cancelled = task.cancellation.get() == Cancellation::Requested;
-    let mut place = task.fiber.borrow_mut();
-    let Some(fiber) = place.as_mut() else {
-        drop(place);
-        return inherit(scheduler, vm, task, awaited.filter(|_| !is_cancelled));
-    };
-    let how = match (fiber.has_started(), outcome) {
-        (true, _) if is_cancelled => {
-            task.cancellation.set(Cancellation::Delivered);
-            Resume::Cancel
-        }
-        (true, outcome) => {
-            outcome.expect("only an outcome wakes a task").into_result(vm).map_or_else(Resume::Error, Resume::Value)
-        }
-        (false, None) if !is_cancelled => Resume::Start,
-        (false, Some(Settled::Resolved(value))) if !is_cancelled => {
-            fiber.set_argument(value);
-            Resume::Start
-        }
-        (false, _) => {
-            drop(place);
-            end_script(scheduler, vm, task);
-            return inherit(scheduler, vm, task, awaited.filter(|_| !is_cancelled));
-        }
+    let Some(mut fiber) = task.fiber.take() else { return inherit(scheduler, vm, task, awaited) };
+    let how = match awaited.map(Future::decided) {
+        Some(Settled::Resolved(value)) if fiber.has_started() && !task.is_asked_to_cancel() => Resume::Value(value),
+        _ => match resumption(vm, task, &fiber, awaited) {
+            Some(how) => how,
+            None => {
+                end_script(scheduler, vm, fiber);
+                return inherit(scheduler, vm, task, awaited);
+            }
+        },
     };
     task.phase.set(Phase::Running);
     scheduler.current.set(Some(task));
-    let exit = vm.resume(fiber, how);
-    drop(place);
+    let exit = vm.resume(&mut fiber, how);
     scheduler.current.set(None);
-    if let Some(exit) = exit {
-        end_script(scheduler, vm, task);
-        finish(scheduler, vm, task, exit);
+    match exit {
+        None => task.fiber.set(Some(fiber)),
+        Some(exit) => {
+            end_script(scheduler, vm, fiber);
+            finish(scheduler, vm, task, exit);
+        }
+    }
+}
+
+/// How a task goes on, if it is not simply given a value. Nothing, if its script is never to start.
+#[inline]
+fn resumption(vm: &mut Vm, task: TaskRef, fiber: &Fiber, awaited: Option<Future>) -> Option<Resume> {
+    if task.is_asked_to_cancel() {
+        return fiber.has_started().then(|| {
+            task.cancellation.set(Cancellation::Delivered);
+            Resume::Cancel
+        });
+    }
+    match awaited.map(Future::take) {
+        None => Some(Resume::Start),
+        Some(outcome) if fiber.has_started() => Some(outcome.into_result(vm).map_or_else(Resume::Error, Resume::Value)),
+        Some(Settled::Resolved(value)) => {
+            fiber.set_argument(value);
+            Some(Resume::Start)
+        }
+        Some(_) => None,
     }
 }
 
 #[inline(never)]
-fn end_script(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
-    if let Some(fiber) = task.fiber.take() {
-        vm.discard(fiber);
-        scheduler.live_count.set(scheduler.live_count.get() - 1);
-    }
+fn end_script(scheduler: &Scheduler, vm: &mut Vm, fiber: Fiber) {
+    vm.discard(fiber);
+    scheduler.live_count.set(scheduler.live_count.get() - 1);
 }
 
-/// Takes the outcome of a settled `source`, or with none is cancelled.
+/// Takes the outcome of a settled `source`, unless the task has been asked to cancel.
 #[inline(never)]
 fn inherit(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, source: Option<Future>) {
-    let Some(source) = source else { return conclude(scheduler, vm, task, Settled::Cancelled, true) };
-    if let Settled::Failed(error) = source.decided() {
+    match source.filter(|_| !task.is_asked_to_cancel()) {
+        Some(source) => take_outcome(scheduler, vm, task, source),
+        None => conclude(scheduler, vm, task, Settled::Cancelled, true),
+    }
+}
+
+fn take_outcome(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, source: Future) {
+    if let Settled::Failed(error) = source.take() {
         let escape = source.escape().unwrap_or(Escape::bare(Ok(error)));
         task.future.extras().escape = Some(Box::new(escape));
     }
@@ -284,10 +343,10 @@ fn adopt_result(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, result: Futur
         task.future.extras().escape = Some(Box::new(Escape::bare(Ok(error))));
         return conclude(scheduler, vm, task, Settled::Failed(error), false);
     }
-    if result.demand(vm).is_some() {
-        return inherit(scheduler, vm, task, Some(result));
+    if result.want(vm).is_some() {
+        return take_outcome(scheduler, vm, task, result);
     }
-    if task.cancellation.get() == Cancellation::Requested {
+    if task.is_asked_to_cancel() {
         return inherit(scheduler, vm, task, None);
     }
     wait(scheduler, vm, task, result);
@@ -301,7 +360,11 @@ fn conclude(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, outcome: Settled,
     if matches!(outcome, Settled::Failed(_)) && !task.future.0.is_observed.get() {
         super::reports::watch(scheduler, vm, task.future);
     }
-    if cancels_children {
+    // What was running when its Actor was stopped keeps its outcome, but not its children.
+    if vm.is_stopping() {
+        task.is_outcome_final.set(true);
+    }
+    if cancels_children || task.is_outcome_final.get() {
         cancel(scheduler, vm, task.family.children());
     }
     settle_if_childless(scheduler, vm, task);
@@ -336,12 +399,13 @@ fn ask_to_cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>, i
             futures.extend(task.family.children());
         }
         if task.phase.get() == Phase::Lingering {
-            if let Settled::Resolved(_) = future.decided() {
+            if matches!(future.decided(), Settled::Resolved(_)) && !task.is_outcome_final.get() {
                 future.decide(vm, Settled::Cancelled);
             }
         } else if task.cancellation.get() == Cancellation::None {
             task.cancellation.set(Cancellation::Requested);
-            if task.phase.get() == Phase::Waiting {
+            if task.is_blocked() {
+                task.give_up_waiting(scheduler);
                 scheduler.enqueue(task);
             }
         }
@@ -351,11 +415,12 @@ fn ask_to_cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>, i
 /// Ends a task that is not running, without its cleanups.
 pub fn abandon(vm: &mut Vm, future: Future) {
     let scheduler = Scheduler::of(vm);
-    let is_resting = |task: &TaskRef| task.fiber.try_borrow().is_ok_and(|fiber| fiber.is_some());
-    let Some(task) = future.0.task.get().filter(is_resting) else { return };
-    if task.phase.get() == Phase::Queued {
+    let Some((task, fiber)) = future.0.task.get().and_then(|task| Some((task, task.fiber.take()?))) else { return };
+    if task.is_blocked() {
+        task.give_up_waiting(&scheduler);
+    } else {
         scheduler.dequeue(task);
     }
-    end_script(&scheduler, vm, task);
+    end_script(&scheduler, vm, fiber);
     conclude(&scheduler, vm, task, Settled::Cancelled, true);
 }

@@ -4,14 +4,16 @@
 //! only a deadline in its Future until somebody asks for the outcome, so one
 //! that nothing waits for is collected like any object, and delays nothing.
 
+use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Mutex;
 
 use super::future::{Future, Settled};
+use super::outlook::Origin;
 use super::port::{WeakPort, lock};
 use super::scheduler::Scheduler;
-use super::task;
+use super::task::{self, TaskRef};
 use crate::heap::{Marker, Value};
 use crate::vm::{Args, Outcome, Vm};
 
@@ -36,6 +38,11 @@ impl Clock {
         !lock(&self.0).1.is_empty()
     }
 
+    pub fn post_to_subscribers(&self, event: fn(&mut Vm)) {
+        let subscribers: Vec<_> = lock(&self.0).1.iter().filter_map(WeakPort::upgrade).collect();
+        subscribers.iter().for_each(|port| _ = port.post(event));
+    }
+
     pub fn advance(&self, dt: f64) {
         let subscribers = {
             let (now, subscribers) = &mut *lock(&self.0);
@@ -58,6 +65,10 @@ pub(super) struct Timer {
 impl Timer {
     pub fn is_due(self, now: Moment) -> bool {
         now.frame >= self.due.frame && now.seconds + TOLERANCE_SECONDS >= self.due.seconds
+    }
+
+    pub fn seconds_left(self, vm: &mut Vm) -> f64 {
+        (self.due.seconds - now(vm)).max(0.0)
     }
 }
 
@@ -88,12 +99,54 @@ impl PartialEq for Armed {
 
 impl Eq for Armed {}
 
+/// The tasks that are in `nextFrame().value()`. There may be a great many, so a tick queues them all in one move.
+#[derive(Default)]
+pub(super) struct Frame {
+    /// What they all wait for. It is among [`Timers::next_frame`].
+    future: Cell<Option<Future>>,
+    tasks: RefCell<VecDeque<TaskRef>>,
+    /// Some of them have given up, so they may have ended, or be there twice.
+    has_leavers: Cell<bool>,
+}
+
+impl Frame {
+    pub fn trace(&self, marker: &mut Marker) {
+        // A task that leaves while a cycle is marking is kept by that cycle anyway.
+        if self.has_leavers.get() {
+            self.tasks.borrow().iter().for_each(|&task| marker.cell(task));
+        }
+    }
+
+    /// A task has stopped waiting for `awaited`.
+    pub fn note_leaver(&self, awaited: Option<Future>) {
+        self.has_leavers.set(self.has_leavers.get() || awaited == self.future.get());
+    }
+
+    #[inline(always)]
+    fn join(&self, task: TaskRef, future: Future) {
+        let tasks = &mut *self.tasks.borrow_mut();
+        if tasks.len() == tasks.capacity() {
+            std::hint::cold_path();
+            if self.has_leavers.get() {
+                tasks.retain(|task| task.waits_for(future));
+            }
+            tasks.reserve_exact(tasks.len() / 2 + 4);
+        }
+        tasks.push_back(task);
+    }
+
+    fn wake(&self, scheduler: &Scheduler) {
+        let (Some(future), tasks) = (self.future.take(), &mut *self.tasks.borrow_mut()) else { return };
+        match self.has_leavers.take() {
+            true => tasks.drain(..).for_each(|task| scheduler.wake(task, future)),
+            false => scheduler.wake_all(tasks),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Timers {
     next_frame: Vec<Future>,
-    /// One of those, for all the tasks that only wait for it, and how many did last time.
-    shared: Option<Future>,
-    shared_count: usize,
     armed: BinaryHeap<Armed>,
     serial: u64,
     is_subscribed: bool,
@@ -103,11 +156,6 @@ impl Timers {
     pub fn trace(&self, marker: &mut Marker) {
         let armed = self.armed.iter().map(|armed| &armed.future);
         self.next_frame.iter().chain(armed).for_each(|future| future.trace(marker));
-    }
-
-    /// Whether only a tick can settle `future`.
-    pub fn needs_tick(&self, future: Future) -> bool {
-        future.timer().is_some() || self.next_frame.iter().rev().any(|&other| other == future)
     }
 
     fn disarm_unawaited(&mut self) {
@@ -132,6 +180,10 @@ pub(super) fn moment(vm: &mut Vm) -> Moment {
     Scheduler::of(vm).port(vm).process().clock.now()
 }
 
+pub(super) fn frame(vm: &mut Vm) -> u64 {
+    moment(vm).frame
+}
+
 /// Script time, in seconds.
 pub fn now(vm: &mut Vm) -> f64 {
     moment(vm).seconds
@@ -141,30 +193,46 @@ pub fn now(vm: &mut Vm) -> f64 {
 ///
 /// In `nextFrame().value()`, no script sees the Future. Then this does the waiting too, and all such waits share one.
 pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    let scheduler = Scheduler::of(vm);
     if !args.absorb_next_send(vm.realm.selectors.value) {
-        return Ok(fresh_next_frame(&scheduler, vm).value());
+        return Ok(fresh_next_frame(vm).value());
     }
-    let shared = scheduler.timers.borrow().shared;
-    let shared = shared.unwrap_or_else(|| {
-        let (future, timers) = (fresh_next_frame(&scheduler, vm), &mut *scheduler.timers.borrow_mut());
-        future.expect_waiters(timers.shared_count);
-        *timers.shared.insert(future)
-    });
-    Err(task::suspend(&scheduler, vm, args, shared))
+    if let Some(scheduler) = Scheduler::in_use(vm)
+        && let Some((task, future)) = scheduler.current.get().zip(scheduler.frame.future.get())
+        && !vm.is_unwinding()
+        && task.try_to_wait_for(future)
+    {
+        scheduler.frame.join(task, future);
+        return Err(vm.suspend(args));
+    }
+    wait_for_frame(vm, args)
+}
+
+/// For the first wait of a frame, and for any that is not plain.
+#[inline(never)]
+fn wait_for_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let scheduler = Scheduler::of(vm);
+    let future = scheduler.frame.future.get().unwrap_or_else(|| fresh_next_frame(vm));
+    scheduler.frame.future.set(Some(future));
+    // Tasks wake in the order that they waited, so an ordinary one joins the list by this way too.
+    if let Some(task) = scheduler.running(vm).filter(|task| task.try_to_wait_for(future)) {
+        task::note_unwinding(&scheduler, vm);
+        scheduler.frame.join(task, future);
+        return Err(vm.suspend(args));
+    }
+    Err(task::suspend(&scheduler, vm, args, future))
 }
 
 #[inline(never)]
-fn fresh_next_frame(scheduler: &Scheduler, vm: &mut Vm) -> Future {
-    let future = Future::pending(vm);
+fn fresh_next_frame(vm: &mut Vm) -> Future {
+    let (scheduler, future) = (Scheduler::of(vm), Future::pending(vm).comes_from(Origin::Clock));
     scheduler.timers.borrow_mut().next_frame.push(future);
-    subscribe(scheduler, vm);
+    subscribe(&scheduler, vm);
     future
 }
 
 /// A Future of `null`, at the first tick that is at least `seconds` later.
 pub fn after(vm: &mut Vm, seconds: f64) -> Future {
-    let (now, future) = (moment(vm), Future::pending(vm));
+    let (now, future) = (moment(vm), Future::pending(vm).comes_from(Origin::Clock));
     let due = Moment { seconds: now.seconds + seconds, frame: now.frame + 1 };
     future.extras().timer = Some(Timer { due, is_armed: false });
     future
@@ -191,10 +259,10 @@ pub(super) fn arm(vm: &mut Vm, future: Future) {
 
 fn on_tick(vm: &mut Vm, dt: f64) {
     let (scheduler, now) = (Scheduler::of(vm), moment(vm));
-    let shared = scheduler.timers.borrow_mut().shared.take();
-    scheduler.timers.borrow_mut().shared_count = shared.map_or(0, Future::waiter_count);
+    let ready_before = scheduler.ready_count();
     let mut waiting = std::mem::take(&mut scheduler.timers.borrow_mut().next_frame);
     waiting.drain(..).for_each(|future| future.settle_in(&scheduler, vm, Settled::Resolved(Value::float(dt))));
+    scheduler.frame.wake(&scheduler);
     // Settling runs no script, so nothing has been added meanwhile.
     scheduler.timers.borrow_mut().next_frame = waiting;
     scheduler.timers.borrow_mut().is_subscribed = false;
@@ -204,7 +272,8 @@ fn on_tick(vm: &mut Vm, dt: f64) {
     if scheduler.timers.borrow().armed.iter().any(|armed| armed.future.is_awaited()) {
         subscribe(&scheduler, vm);
     }
-    super::reports::age(&scheduler);
+    super::driver::earn_steps(scheduler.ready_count().saturating_sub(ready_before));
+    super::reports::age(&scheduler, vm);
 }
 
 fn next_due(scheduler: &Scheduler, now: Moment) -> Option<Future> {

@@ -16,6 +16,11 @@ use crate::heap::{Marker, Name, Slot, Value};
 const SELECTOR: usize = 0;
 const CALLEE: usize = 1;
 
+/// A suspended stack is cut down to what it needs if it has more slots than this, and mostly dead ones.
+const MOST_KEPT_SLOTS: usize = 32;
+/// One with more than this is cut down every time, rather than ever more rarely.
+const MOST_SLOTS_KEPT_FOR_REUSE: usize = 4096;
+
 /// The frames of a script that is not running. Give it back with [`Vm::discard`].
 pub struct Fiber {
     slots: Box<[Slot]>,
@@ -25,6 +30,8 @@ pub struct Fiber {
     top: u32,
     depth: u32,
     has_started: bool,
+    /// How often it has suspended with far more slots than it needed.
+    oversized_count: u16,
     /// The colour of the last cycle that has seen all of it.
     marked_in: std::cell::Cell<u8>,
 }
@@ -76,7 +83,7 @@ impl Vm {
         let slots: Box<[Slot]> = head.into_iter().chain(args.iter().copied()).map(Slot::new).collect();
         self.heap.repin(0, size_of_val(&*slots));
         let (top, marked_in) = (slots.len() as u32, self.heap.colour().into());
-        Fiber { slots, escape: None, top, depth: 0, has_started: false, marked_in }
+        Fiber { slots, escape: None, top, depth: 0, has_started: false, oversized_count: 0, marked_in }
     }
 
     /// Frees a fiber. If it is suspended, its cleanups never run.
@@ -122,7 +129,6 @@ impl Vm {
     pub fn resume(&mut self, fiber: &mut Fiber, how: Resume) -> Option<Exit> {
         self.heap.shade_with(|marker| fiber.trace(marker));
         self.swap_stack(&mut fiber.slots);
-        std::mem::swap(&mut self.idle_stack, &mut fiber.slots);
         self.calls_left -= fiber.depth as isize;
         self.forget_unwinding();
         if let Some(escape) = fiber.escape.take() {
@@ -135,14 +141,34 @@ impl Vm {
         let exit = match self.suspended_window.take() {
             Some(window) => {
                 self.put_aside(fiber, window);
+                if self.stack.len() > MOST_KEPT_SLOTS && self.stack.len() / 4 > window {
+                    fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
+                    self.shrink_suspended_stack(window, fiber.oversized_count);
+                }
                 None
             }
             None => Some(self.exit_with(outcome)),
         };
-        std::mem::swap(&mut self.idle_stack, &mut fiber.slots);
         self.swap_stack(&mut fiber.slots);
+        // The host's stack holds nothing that is needed, but it must not point at what that cycle frees.
+        if self.stack.has_begun_cycle {
+            self.stack.has_begun_cycle = false;
+            self.clear_stack();
+        }
         fiber.marked_in.set(self.heap.colour());
         exit
+    }
+
+    /// A task that goes deep in every turn is left its slots more and more often, so that it need not regrow them.
+    #[cold]
+    #[inline(never)]
+    fn shrink_suspended_stack(&mut self, window: usize, oversized_count: u16) {
+        if oversized_count.is_power_of_two() || self.stack.len() > MOST_SLOTS_KEPT_FOR_REUSE {
+            let link = Link(self.stack.get(window + 1));
+            let frames = self.frames(self.frame(window - link.window(), link.next().previous()));
+            let ends = frames.map(|frame| frame.base + frame.code.proto.frame_size);
+            self.resize_stack(ends.fold(window + usize::from(WINDOW_HEAD), usize::max));
+        }
     }
 
     #[inline(never)]

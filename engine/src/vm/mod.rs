@@ -44,7 +44,7 @@ pub use self::realm::{Realm, RealmBuilder, Standard};
 pub use self::script::{Replacements, Script, ScriptFunction};
 use self::stack::Stack;
 pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
-use crate::heap::{Closure, Gc, Heap, Object, Slot, Trace, Value};
+use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
 
 /// What bounds a [`Vm`].
 #[derive(Clone, Copy, Debug)]
@@ -81,12 +81,12 @@ pub struct Vm {
     next_home: u64,
     pub heap: Heap,
     stack: Stack,
-    /// The host's stack, while a fiber's takes its place. It holds nothing that is needed.
-    idle_stack: Box<[Slot]>,
     /// The window of the native that has just suspended.
     suspended_window: Option<usize>,
     /// Once it is set, every script ends at its next poll.
     pub interrupt: Option<Arc<AtomicBool>>,
+    /// Set, from any thread, once the Actor that this machine is has been stopped.
+    pub stop: Option<Arc<AtomicBool>>,
     /// Why the last [`Raised`] was made.
     pending: Pending,
     /// What is on its way out of the current entry.
@@ -121,9 +121,9 @@ impl Vm {
             next_home: 0,
             heap,
             stack,
-            idle_stack: Box::default(),
             suspended_window: None,
             interrupt: None,
+            stop: None,
             pending: Pending::default(),
             escape: None,
             has_escaped: false,
@@ -140,6 +140,11 @@ impl Vm {
         self.limits
     }
 
+    #[inline(always)]
+    pub fn is_stopping(&self) -> bool {
+        self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed))
+    }
+
     /// The machine's one `T`, made on first use. It must be `Send`, apart from pointers into this heap.
     #[inline(always)]
     pub fn extension<T: Trace + Default>(&mut self) -> &mut T {
@@ -148,6 +153,14 @@ impl Vm {
         }
         // SAFETY: it is stored beside the id of its type.
         unsafe { &mut *std::ptr::from_mut(&mut *self.extensions[0].1).cast::<T>() }
+    }
+
+    /// The machine's one `T`, if it was the last to be used.
+    #[inline(always)]
+    pub fn extension_in_use<T: Trace>(&self) -> Option<&T> {
+        let (_, first) = self.extensions.first().filter(|(id, _)| *id == TypeId::of::<T>())?;
+        // SAFETY: it is stored beside the id of its type.
+        Some(unsafe { &*std::ptr::from_ref(&**first).cast::<T>() })
     }
 
     /// Whichever is in use is found first.

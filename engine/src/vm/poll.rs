@@ -14,7 +14,7 @@ use super::dispatch::Pc;
 use super::lookup::Lookups;
 use super::stack::Stack;
 use super::{Escape, Extension, Limit, ModuleRef, Outcome, Vm};
-use crate::heap::{Gc, Heap, Marker, Object, Roots, Slot, Value};
+use crate::heap::{Gc, Heap, Marker, Object, Roots};
 
 const TICKS_PER_POLL: i32 = 1024;
 /// While the collector is behind, its steps come this close together.
@@ -37,7 +37,6 @@ struct MachineRoots<'a> {
     lookups: &'a mut Lookups,
     scripts: &'a HashMap<usize, ModuleRef>,
     extensions: &'a [(TypeId, Box<dyn Extension>)],
-    idle_stack: &'a [Slot],
     escape: Option<&'a Escape>,
     method_home: Option<Gc<Object>>,
 }
@@ -49,7 +48,6 @@ impl Roots for MachineRoots<'_> {
         self.extensions.iter().for_each(|(_, extension)| extension.trace(marker));
         marker.optional(self.method_home);
         self.escape.inspect(|escape| escape.trace(marker));
-        self.idle_stack.iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
     }
 
     fn mark_more(&mut self, marker: &mut Marker) -> bool {
@@ -174,7 +172,6 @@ impl Vm {
             lookups: &mut self.lookups,
             scripts: &self.scripts,
             extensions: &self.extensions,
-            idle_stack: &self.idle_stack,
             escape: self.escape.as_ref(),
             method_home: self.method_home,
         };

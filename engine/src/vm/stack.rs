@@ -29,11 +29,13 @@ pub(super) struct Stack {
     slots: Box<[Slot]>,
     /// The part that the current cycle has yet to mark. No frame in it may run.
     unmarked: Range<usize>,
+    /// A cycle has begun since this was last cleared. It did not see a stack that had been swapped out.
+    pub has_begun_cycle: bool,
 }
 
 impl Stack {
     pub fn new(heap: &mut Heap) -> Stack {
-        let mut stack = Stack { slots: Box::default(), unmarked: 0..0 };
+        let mut stack = Stack { slots: Box::default(), unmarked: 0..0, has_begun_cycle: false };
         stack.resize(heap, FIRST_SLOTS);
         stack
     }
@@ -49,6 +51,10 @@ impl Stack {
     #[inline(always)]
     pub fn regs(&self, base: usize) -> Regs {
         Regs::at(self.slots[base..].as_ptr())
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len()
     }
 
     pub fn end(&self) -> usize {
@@ -74,6 +80,7 @@ impl Stack {
     pub fn start_marking(&mut self, base: usize, top: usize, marker: &mut Marker) {
         self.slots[top..].iter().for_each(|slot| slot.set_unbarriered(Value::NULL));
         self.unmarked = 0..top;
+        self.has_begun_cycle = true;
         self.mark_down_from(base, marker);
     }
 
@@ -269,7 +276,7 @@ impl Vm {
     }
 
     #[cold]
-    fn resize_stack(&mut self, len: usize) {
+    pub(super) fn resize_stack(&mut self, len: usize) {
         let base = self.base();
         self.stack.resize(&mut self.heap, len);
         self.stack_end = self.stack.end();

@@ -97,6 +97,7 @@ impl<W: Trace + Copy> Link<W> {
     pub fn begin_request(&self, vm: &mut Vm, selector: &'static str, args: &[Value], observer: impl Observer) {
         let request = send(vm, self.stream, selector, args);
         self.request.set(Some(request));
+        self.closed.get().inspect(|closed| closed.follow(vm, &[request]));
         request.observe(vm, observer);
     }
 
@@ -110,6 +111,7 @@ impl<W: Trace + Copy> Link<W> {
         let closed = self.closed.get().unwrap_or_else(|| {
             let closed = Future::pending(vm);
             self.closed.set(Some(closed));
+            self.request().inspect(|&request| closed.follow(vm, &[request]));
             let waiting: Vec<Future> = self.waiting.borrow().iter().map(|&(future, _)| future).collect();
             for future in waiting.into_iter().filter(|&future| Some(future) != committed) {
                 let error = Failure::Closed.to_error(vm);
@@ -136,7 +138,9 @@ impl<W: Trace + Copy> Link<W> {
             return closed.settle(vm, so_far);
         }
         let closing = Closing { closed, so_far, _unfinished: tasks::port(vm).unfinished_write() };
-        send(vm, self.stream, "close", &[]).observe(vm, closing);
+        let request = send(vm, self.stream, "close", &[]);
+        closed.follow(vm, &[request]);
+        request.observe(vm, closing);
     }
 }
 

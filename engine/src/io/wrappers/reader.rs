@@ -162,6 +162,10 @@ impl<B: Backlog> Canceller for Handle<B> {
         read.settle(vm, Settled::Cancelled);
         self.advance(vm);
     }
+
+    fn source(&self) -> Option<Future> {
+        self.0.link.request()
+    }
 }
 
 impl<B: Backlog> Observer for Handle<B> {

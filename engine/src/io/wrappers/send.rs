@@ -16,6 +16,7 @@ pub fn send(vm: &mut Vm, stream: Value, selector: &'static str, args: &[Value]) 
         (vm.heap.intern(selector), Options { owner: Owner::Root, class: Class::Entry, adopts: false });
     let (task, result) = (tasks::spawn(vm, stream, Some(name), args, options), Future::pending(vm));
     let sending = vm.heap.boxed(Sending { selector, result, stage: Cell::new(task), is_withdrawn: Cell::new(false) });
+    result.follow(vm, &[task]);
     result.on_cancel(vm, Watch(sending));
     task.observe(vm, Watch(sending));
     result

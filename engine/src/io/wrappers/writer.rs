@@ -242,6 +242,10 @@ impl<K: Kind> Canceller for Queued<K> {
             _ => writer.settle(vm, (future, self.1), Settled::Cancelled),
         }
     }
+
+    fn source(&self) -> Option<Future> {
+        self.0.writer.link.request()
+    }
 }
 
 /// Waits for the target.
