@@ -68,13 +68,16 @@ pub(super) fn spawn(creator: &mut Vm, key: &str, start: Snapshot) -> Arc<Mailbox
     let mut vm = process.new_domain();
     vm.extension::<Actor>().is_spawned = true;
     vm.inherit::<Output>(creator);
+    process.watch_printing(&mut vm);
+    crate::io::share_workers(creator, &mut vm);
     spawning::inherit(&mut vm, creator);
     let mailbox = own_mailbox(&mut vm);
-    let refusal = match process.threads {
-        Threads::Forbidden => {
+    let refusal = match (process.threads, vm.check_admitted()) {
+        (Threads::Forbidden, _) => {
             let help = "build the engine with `.threads(Threads::Pool(n))`, or with `.threads(Threads::Inline)`";
             Some(("this engine may not run Actors".into(), Some(help)))
         }
+        (_, Err(reason)) => Some((reason, None)),
         _ => process.spawn_actor(live(vm, mailbox.clone(), start)).err().map(|error| (error.to_string(), None)),
     };
     if let Some((reason, help)) = refusal {

@@ -8,6 +8,7 @@ mod workers;
 
 use std::io;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
 use smol::Executor;
@@ -15,6 +16,7 @@ use smol::Executor;
 use self::carriers::Carriers;
 pub use self::promise::Promise;
 use self::workers::Workers;
+use crate::builtins::print::Printers;
 use crate::heap::Trace;
 use crate::tasks::{self, Port, lock};
 use crate::vm::{Limits, Realm, Replacements, Stress, Vm};
@@ -34,11 +36,26 @@ pub enum Threads {
 
 impl Trace for Threads {}
 
+/// How many Actors and started jobs a Process may have at once.
+#[derive(Clone, Copy)]
+pub struct MostDomains(pub usize);
+
+impl Default for MostDomains {
+    fn default() -> MostDomains {
+        MostDomains(100_000)
+    }
+}
+
+impl Trace for MostDomains {}
+
 /// What every domain of one engine shares.
 pub struct Process {
     pub threads: Threads,
     realm: &'static Realm,
     limits: Limits,
+    most_domains: MostDomains,
+    domain_count: AtomicUsize,
+    printers: Printers,
     stress: Option<Stress>,
     replacements: Option<Replacements>,
     root: Port,
@@ -60,25 +77,39 @@ struct Membership(Option<Arc<Process>>);
 impl Trace for Membership {}
 
 /// The machine of an Actor or a job. However it ends, the failures that nobody asked about are reported.
-pub struct Domain(Box<Vm>);
+pub struct Domain {
+    vm: Box<Vm>,
+    process: Arc<Process>,
+    is_admitted: bool,
+}
+
+impl Domain {
+    /// Says why it may not run, if it is one too many.
+    pub fn check_admitted(&self) -> Result<(), String> {
+        let MostDomains(most) = self.process.most_domains;
+        let refusal = || format!("there are {most} Actors and jobs already, which is the engine's `max_domains`");
+        if self.is_admitted { Ok(()) } else { Err(refusal()) }
+    }
+}
 
 impl Deref for Domain {
     type Target = Vm;
 
     fn deref(&self) -> &Vm {
-        &self.0
+        &self.vm
     }
 }
 
 impl DerefMut for Domain {
     fn deref_mut(&mut self) -> &mut Vm {
-        &mut self.0
+        &mut self.vm
     }
 }
 
 impl Drop for Domain {
     fn drop(&mut self) {
-        tasks::report_unobserved(&mut self.0);
+        tasks::report_unobserved(&mut self.vm);
+        self.process.domain_count.fetch_sub(self.is_admitted.into(), Relaxed);
     }
 }
 
@@ -93,6 +124,9 @@ impl Process {
             threads,
             realm: vm.realm,
             limits: vm.limits(),
+            most_domains: vm.existing_extension().copied().unwrap_or_default(),
+            domain_count: AtomicUsize::new(0),
+            printers: Printers::default(),
             stress: vm.stress,
             replacements: vm.existing_extension().cloned(),
             root: tasks::port(vm),
@@ -109,18 +143,25 @@ impl Process {
         tasks::join_process(&mut vm, &self.root);
         vm.extension::<Membership>().0 = Some(self.clone());
         self.replacements.iter().for_each(|replacements| *vm.extension() = replacements.clone());
-        Domain(vm)
+        let one_more = |count| (count < self.most_domains.0).then_some(count + 1);
+        let is_admitted = self.domain_count.fetch_update(Relaxed, Relaxed, one_more).is_ok();
+        Domain { vm, process: self.clone(), is_admitted }
+    }
+
+    /// Lets closing leave an Actor's thread behind while it is blocked in `print`.
+    pub fn watch_printing(&self, actor: &mut Vm) {
+        if let Threads::Pool(_) = self.threads {
+            *actor.extension() = self.printers.clone();
+        }
     }
 
     /// Fails if no thread can be started. Once the Process has ended, `actor` is just dropped.
     pub fn spawn_actor(&self, actor: impl Future<Output = ()> + Send + 'static) -> io::Result<()> {
-        let executor = match (self.threads, lock(&self.pools).as_mut()) {
-            (Threads::Pool(most), Some(pools)) => {
-                Some(pools.carriers.get_or_insert_with(|| Carriers::new(most.max(1))).executor()?)
-            }
-            _ => self.inline.upgrade(),
-        };
-        executor.inspect(|executor| executor.spawn(actor).detach());
+        if let (Threads::Pool(most), Some(pools)) = (self.threads, lock(&self.pools).as_mut()) {
+            pools.carriers.get_or_insert_with(|| Carriers::new(most.max(1), self.printers.clone())).spawn(actor)?;
+        } else if let Some(executor) = self.inline.upgrade() {
+            executor.spawn(actor).detach();
+        }
         Ok(())
     }
 
@@ -136,7 +177,8 @@ impl Process {
     }
 }
 
-/// Ends every domain but the root, which `vm` must be, and joins every thread. No script of theirs runs afterwards.
+/// Ends every domain but the root, which `vm` must be, and joins every thread that is not stuck in `print`. No script
+/// of theirs runs afterwards.
 pub fn close(vm: &Vm) {
     if let Some(Membership(Some(process))) = vm.existing_extension() {
         process.root.interrupt_process();

@@ -89,10 +89,12 @@ impl Workers {
     }
 }
 
-/// Joins the threads, and then drops the jobs that were waiting.
+/// Starts no more jobs, joins the threads, and then drops the jobs that were waiting.
 impl Drop for Workers {
     fn drop(&mut self) {
         self.pool = None;
+        let queued = std::mem::take(&mut *lock(&self.ready));
+        drop(queued);
         self.threads.drain(..).for_each(|thread| _ = thread.join());
         let waiting = std::mem::take(&mut *lock(&self.jobs));
         drop(waiting);

@@ -9,6 +9,7 @@ use super::entries::Status;
 use super::output::Guarded;
 use crate::builtins::print::Output;
 use crate::diagnostics::{Error, ErrorKind};
+use crate::domains::MostDomains;
 use crate::modules::{Catalogue, CoreError};
 use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
 use crate::{Result, Threads, actors, builtins, library, modules, parallel, tasks};
@@ -42,6 +43,7 @@ pub struct Builder {
     limits: Limits,
     on_error: OnError,
     threads: Threads,
+    most_domains: Option<MostDomains>,
     app_modules: Vec<(String, String)>,
     core_root: Option<PathBuf>,
     output: Option<Box<dyn Write + Send>>,
@@ -58,6 +60,7 @@ impl Default for Builder {
             limits: Limits { memory: 2 << 30, call_depth: 200_000 },
             on_error: OnError::default(),
             threads: Threads::default(),
+            most_domains: None,
             app_modules: Vec::new(),
             core_root: None,
             output: None,
@@ -118,6 +121,13 @@ impl Builder {
         self
     }
 
+    /// How many Actors and started parallel jobs there may be at once. The default is 100,000.
+    ///
+    /// One Actor more terminates at once, with a report, and one job more fails its Future.
+    pub fn max_domains(self, count: usize) -> Builder {
+        Builder { most_domains: Some(MostDomains(count)), ..self }
+    }
+
     /// How deeply calls may nest. The default is 200,000. Script calls never use the Rust stack.
     pub fn max_call_depth(mut self, depth: usize) -> Builder {
         self.limits.call_depth = depth;
@@ -157,12 +167,20 @@ impl Builder {
         if self.threads != Threads::Forbidden {
             *vm.extension() = self.threads;
         }
+        self.most_domains.inspect(|&most| *vm.extension() = most);
         if self.reporter.0.is_some() {
             *vm.extension() = self.reporter;
         }
         if self.output.is_some() {
             *vm.extension() = Output(self.output.map(|writer| Arc::new(Mutex::new(writer))));
         }
-        Engine { vm, status: Status::Idle, on_error: self.on_error, grants: Some(self.grants), bindings: None }
+        Engine {
+            vm,
+            status: Status::Idle,
+            on_error: self.on_error,
+            grants: Some(self.grants),
+            bindings: None,
+            io_threads: None,
+        }
     }
 }

@@ -40,6 +40,8 @@ pub struct Engine {
     grants: Option<crate::io::Grants>,
     /// The context of the last evaluation that completed.
     bindings: Option<Root>,
+    /// Set only as the engine is dropped. It comes after `vm`, whose operations the threads are waiting on.
+    io_threads: Option<crate::io::Joining>,
 }
 
 impl Engine {
@@ -122,6 +124,7 @@ impl Drop for Engine {
             crate::tasks::report_unobserved(&mut self.vm);
         }
         crate::domains::close(&self.vm);
+        self.io_threads = crate::io::Joining::of(&self.vm);
     }
 }
 

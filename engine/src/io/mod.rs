@@ -14,7 +14,7 @@ mod stream;
 pub mod wrappers;
 
 pub use self::grants::Grants;
-pub use self::stream::revoke;
+pub use self::stream::{Joining, revoke, share_workers};
 use crate::vm::{RealmBuilder, Standard};
 
 /// Gives the shared prototypes of this layer their methods.

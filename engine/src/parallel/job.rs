@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use smol::future::FutureExt;
 
-use crate::domains::{Process, Promise};
+use crate::domains::{Domain, Process, Promise};
 use crate::heap::{Trace, Value};
 use crate::tasks::{self, Canceller, Future, Options, Owner, Port, Settled, lock};
 use crate::transfer::{Isolated, Refusal, Route, Snapshot};
@@ -16,10 +16,13 @@ use crate::vm::{Args, Escape, Native, Outcome, Problem, Script, ScriptFunction, 
 static SCRIPT: Script = Script::new("job.protos", include_str!("job.protos"), &[&[Native::exact("unpack", 1, unpack)]]);
 static PERFORM: ScriptFunction = ScriptFunction(&SCRIPT, "perform");
 
+/// What a queued job holds besides its snapshots.
+const BOOKKEEPING_BYTES: usize = 1024;
+
 pub struct Job {
     /// The callee, then the arguments that end every call.
     pub callee: Snapshot,
-    /// The arguments that begin each call.
+    /// The arguments that begin each call, as additions to `callee`.
     pub calls: Vec<Snapshot>,
     pub goal: Goal,
 }
@@ -41,12 +44,16 @@ pub enum Goal {
 enum Failure {
     Error(Snapshot, StackTrace),
     Refused(Refusal),
+    /// The Process has too many domains, as these words say.
+    Crowded(String),
     Cancelled,
 }
 
 impl Job {
     pub fn bytes(&self) -> usize {
-        self.callee.bytes() + self.calls.iter().map(|call| size_of::<Snapshot>() + call.bytes()).sum::<usize>()
+        BOOKKEEPING_BYTES
+            + self.callee.bytes()
+            + self.calls.iter().map(|call| size_of::<Snapshot>() + call.bytes()).sum::<usize>()
     }
 
     /// Starts the job. Until it ends, its snapshots count against the memory of `vm`.
@@ -57,6 +64,10 @@ impl Job {
         let (queued, shared, origin) = (port.activity(), control.clone(), process.clone());
         let job = async move {
             let (mut vm, goal) = (origin.new_domain(), self.goal);
+            if !shared.start(tasks::port(&mut vm)) {
+                port.post(move |vm| vm.heap.repin(bytes, 0));
+                return;
+            }
             drop(queued);
             let results = AssertUnwindSafe(self.run(&mut vm, &shared)).catch_unwind().await;
             let _ending = port.activity();
@@ -74,11 +85,9 @@ impl Job {
         Ok(future)
     }
 
-    async fn run(self, vm: &mut Vm, control: &Control) -> Result<Vec<Snapshot>, Failure> {
+    async fn run(self, vm: &mut Domain, control: &Control) -> Result<Vec<Snapshot>, Failure> {
+        vm.check_admitted().map_err(Failure::Crowded)?;
         vm.extension::<Isolated>();
-        if !control.start(tasks::port(vm)) {
-            return Err(Failure::Cancelled);
-        }
         vm.extension::<Call>().callee = self.callee;
         let mut results = Vec::with_capacity(self.calls.len());
         for call in self.calls {
@@ -112,9 +121,9 @@ impl Trace for Call {}
 fn unpack(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let home = args.get(0).as_closure().expect("the engine's script passes a block").captures()[0].get();
     let call = std::mem::take(vm.extension::<Call>());
-    let (callee, arguments) = (call.callee.restore_with_home(vm, home), call.arguments.restore_with_home(vm, home));
+    let restored = call.callee.restore_with(vm, &call.arguments, home);
     *vm.extension() = call;
-    let (callee, mut arguments) = (callee?, arguments?);
+    let (callee, mut arguments) = restored?;
     arguments.extend_from_slice(&callee[1..]);
     let arguments = vm.array_of(arguments.into_iter())?;
     vm.array_of([callee[0], arguments].into_iter())
@@ -157,6 +166,10 @@ fn receive(vm: &mut Vm, future: Future, results: Result<Vec<Snapshot>, Failure>,
         Err(Failure::Cancelled) => return Ok(Settled::Cancelled),
         Err(Failure::Error(error, trace)) => (error.restore(vm)?[0], trace),
         Err(Failure::Refused(refusal)) => (refusal.error(vm)?, StackTrace::default()),
+        Err(Failure::Crowded(why)) => {
+            let problem = Problem::text(format!("cannot start parallel work: {why}"));
+            (vm.new_error(vm.realm.object(Standard::Error).value(), problem), StackTrace::default())
+        }
     };
     // A batch's failure is reported by the task that reads it, if that gets so far.
     if goal == Goal::Result {
@@ -195,11 +208,14 @@ impl Control {
 
 impl Trace for Control {}
 
-/// The Future stays pending until the job says how it ended.
+/// Once the job has started, the Future stays pending until it says how it ended.
 impl Canceller for Control {
-    fn cancel(&mut self, _: &mut Vm, _: Future) {
-        if let Stage::Running(job) = std::mem::replace(&mut *lock(&self.0), Stage::Cancelled) {
-            job.post(tasks::cancel_all);
+    fn cancel(&mut self, vm: &mut Vm, future: Future) {
+        let stage = std::mem::replace(&mut *lock(&self.0), Stage::Cancelled);
+        match stage {
+            Stage::Queued => future.settle(vm, Settled::Cancelled),
+            Stage::Running(job) => _ = job.post(tasks::cancel_all),
+            Stage::Cancelled => {}
         }
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::future::{Future, Settled, error_of};
 use super::port::Port;
 use super::scheduler::Scheduler;
-use super::task::{self, Options};
+use super::task::{self, Options, TaskRef};
 use super::{reports, spawn};
 use crate::heap::Value;
 use crate::vm::{Escape, Limit, Problem, Standard, Vm};
@@ -67,6 +67,7 @@ fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<(), Limit> {
 }
 
 /// Answers how many there were.
+#[inline(never)]
 fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
     for count in 0..TURNS_PER_ROUND {
         // An event may be a stop, after which no turn may begin.
@@ -75,18 +76,35 @@ fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
         }
         // A collector step comes first, while the task is still in nobody's hands.
         vm.safepoint();
-        let is_feeds_turn =
-            scheduler.is_fed.get() && !scheduler.was_feeds_turn.replace(!scheduler.was_feeds_turn.get());
-        if is_feeds_turn && scheduler.take_from_feed(vm) {
-            continue;
-        }
-        match scheduler.next_ready(!scheduler.was_urgents_turn.replace(!scheduler.was_urgents_turn.get())) {
-            Some(task) => task::turn(scheduler, vm, task),
-            None if scheduler.take_from_feed(vm) => {}
-            None => return count,
+        let next = if scheduler.has_only_ordinary() { scheduler.next_ordinary() } else { None };
+        match next.map_or_else(|| choose(scheduler, vm), Next::Task) {
+            Next::Task(task) => task::turn(scheduler, vm, task),
+            Next::Fed => {}
+            Next::Nothing => return count,
         }
     }
     TURNS_PER_ROUND
+}
+
+enum Next {
+    Task(TaskRef),
+    /// The feed has just had the turn.
+    Fed,
+    Nothing,
+}
+
+/// Alternates between the feed and the queues, and between the two queues.
+#[inline(never)]
+fn choose(scheduler: &Scheduler, vm: &mut Vm) -> Next {
+    let is_feeds_turn = scheduler.is_fed.get() && !scheduler.was_feeds_turn.replace(!scheduler.was_feeds_turn.get());
+    if is_feeds_turn && scheduler.take_from_feed(vm) {
+        return Next::Fed;
+    }
+    match scheduler.next_ready(!scheduler.was_urgents_turn.replace(!scheduler.was_urgents_turn.get())) {
+        Some(task) => Next::Task(task),
+        None if scheduler.take_from_feed(vm) => Next::Fed,
+        None => Next::Nothing,
+    }
 }
 
 fn rest(scheduler: &Scheduler, vm: &mut Vm, waker: &Waker) -> Round {

@@ -111,9 +111,9 @@ impl Scheduler {
     }
 
     /// Queues ordinary tasks whose Future has settled, without touching them. So they still say that they wait.
-    pub fn wake_all(&self, tasks: &mut VecDeque<TaskRef>) {
-        let queue = &mut *self.ordinary.borrow_mut();
-        if queue.is_empty() { std::mem::swap(queue, tasks) } else { queue.append(tasks) }
+    pub fn wake_all(&self, tasks: &mut Vec<TaskRef>) {
+        self.ordinary.borrow_mut().extend(&*tasks);
+        tasks.clear();
     }
 
     pub fn ready_count(&self) -> usize {
@@ -134,8 +134,18 @@ impl Scheduler {
     #[inline]
     pub fn next_ready(&self, prefers_urgent: bool) -> Option<TaskRef> {
         let urgent = || self.urgent.borrow_mut().pop_front();
-        let ordinary = || if self.is_exclusive.get() { None } else { self.ordinary.borrow_mut().pop_front() };
+        let ordinary = || self.next_ordinary();
         if prefers_urgent { urgent().or_else(ordinary) } else { ordinary().or_else(urgent) }
+    }
+
+    #[inline(always)]
+    pub fn has_only_ordinary(&self) -> bool {
+        !self.is_fed.get() && self.urgent.borrow().is_empty()
+    }
+
+    #[inline(always)]
+    pub fn next_ordinary(&self) -> Option<TaskRef> {
+        if self.is_exclusive.get() { None } else { self.ordinary.borrow_mut().pop_front() }
     }
 
     /// Lets the feed start one piece of work, and answers whether it did.

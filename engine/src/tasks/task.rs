@@ -1,6 +1,6 @@
 //! A task's life: its turns, its cancellation, and what its result means for its Future.
 
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 
 use super::future::{Future, Settled, error_of};
 use super::ownership::{self, Family, Owner};
@@ -66,8 +66,9 @@ pub(super) struct Task {
     pub future: Future,
     pub family: Family,
     awaited: Cell<Option<Future>>,
-    /// Gone while it runs, and once its script has ended.
-    fiber: Cell<Option<Fiber>>,
+    /// Gone once its script has ended. With the next field it is a `RefCell`, which would cost each task 16 bytes more.
+    fiber: UnsafeCell<Option<Fiber>>,
+    is_fiber_lent: Cell<bool>,
     pub phase: Cell<Phase>,
     pub class: Class,
     adopts: bool,
@@ -100,7 +101,8 @@ impl Task {
             future,
             family: Family::default(),
             awaited: Cell::new(None),
-            fiber: Cell::new(fiber),
+            fiber: UnsafeCell::new(fiber),
+            is_fiber_lent: Cell::new(false),
             phase: Cell::new(Phase::Operation),
             class: options.class,
             adopts: options.adopts,
@@ -120,7 +122,7 @@ impl Task {
     /// Gives a handler's task the fiber that it has just suspended in.
     pub fn put_aside(&self, scheduler: &Scheduler, fiber: Fiber) {
         scheduler.live_count.set(scheduler.live_count.get() + 1);
-        self.fiber.set(Some(fiber));
+        self.lend_fiber(|place| *place = Some(fiber));
     }
 
     #[inline]
@@ -128,11 +130,20 @@ impl Task {
         self.phase.get() == Phase::Waiting && self.awaited.get() == Some(future)
     }
 
+    /// Answers nothing if it is lent already, as it is while it runs.
+    #[inline(always)]
+    fn lend_fiber<R>(&self, change: impl FnOnce(&mut Option<Fiber>) -> R) -> Option<R> {
+        if self.is_fiber_lent.replace(true) {
+            return None;
+        }
+        // SAFETY: this is the only way to the fiber, and the flag keeps a second borrower out.
+        let answer = change(unsafe { &mut *self.fiber.get() });
+        self.is_fiber_lent.set(false);
+        Some(answer)
+    }
+
     fn with_fiber<R>(&self, read: impl FnOnce(&Fiber) -> R) -> Option<R> {
-        let fiber = self.fiber.take();
-        let answer = fiber.as_ref().map(read);
-        self.fiber.set(fiber);
-        answer
+        self.lend_fiber(|fiber| fiber.as_ref().map(read)).flatten()
     }
 
     /// The Future that it waits for, or that has woken it.
@@ -246,31 +257,57 @@ pub(super) fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
 #[inline(always)]
 pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
-    let Some(mut fiber) = task.fiber.take() else { return inherit(scheduler, vm, task, awaited) };
-    let how = match awaited.map(Future::decided) {
-        Some(Settled::Resolved(value)) if fiber.has_started() && !task.is_asked_to_cancel() => Resume::Value(value),
-        _ => match resumption(vm, task, &fiber, awaited) {
-            Some(how) => how,
-            None => {
-                end_script(scheduler, vm, fiber);
-                return inherit(scheduler, vm, task, awaited);
-            }
-        },
+    let run = |place: &mut Option<Fiber>| match (place, awaited.map(Future::decided)) {
+        (Some(fiber), Some(Settled::Resolved(value))) if fiber.is_plain() && !task.is_asked_to_cancel() => {
+            begin_turn(scheduler, task);
+            vm.resume_plain(fiber, value).map_or(Turn::Suspended, Turn::Exited)
+        }
+        (fiber, _) => unusual_turn(scheduler, vm, task, fiber.as_mut(), awaited),
     };
-    task.phase.set(Phase::Running);
-    scheduler.current.set(Some(task));
-    let exit = vm.resume(&mut fiber, how);
+    let turn = task.lend_fiber(run).expect("a task that is running is in no queue");
     scheduler.current.set(None);
-    match exit {
-        None => task.fiber.set(Some(fiber)),
-        Some(exit) => {
-            end_script(scheduler, vm, fiber);
+    match turn {
+        Turn::Suspended => {}
+        Turn::Exited(exit) => {
+            end_script(scheduler, vm, task);
             finish(scheduler, vm, task, exit);
+        }
+        Turn::Skipped => {
+            end_script(scheduler, vm, task);
+            inherit(scheduler, vm, task, awaited);
         }
     }
 }
 
-/// How a task goes on, if it is not simply given a value. Nothing, if its script is never to start.
+enum Turn {
+    Suspended,
+    Exited(Exit),
+    /// It has no script to run.
+    Skipped,
+}
+
+#[inline(always)]
+fn begin_turn(scheduler: &Scheduler, task: TaskRef) {
+    task.phase.set(Phase::Running);
+    scheduler.current.set(Some(task));
+}
+
+#[inline(never)]
+fn unusual_turn(
+    scheduler: &Scheduler,
+    vm: &mut Vm,
+    task: TaskRef,
+    fiber: Option<&mut Fiber>,
+    awaited: Option<Future>,
+) -> Turn {
+    let Some((how, fiber)) = fiber.and_then(|fiber| Some((resumption(vm, task, fiber, awaited)?, fiber))) else {
+        return Turn::Skipped;
+    };
+    begin_turn(scheduler, task);
+    vm.resume(fiber, how).map_or(Turn::Suspended, Turn::Exited)
+}
+
+/// How a task goes on. Nothing, if its script is never to start.
 #[inline]
 fn resumption(vm: &mut Vm, task: TaskRef, fiber: &Fiber, awaited: Option<Future>) -> Option<Resume> {
     if task.is_asked_to_cancel() {
@@ -291,9 +328,11 @@ fn resumption(vm: &mut Vm, task: TaskRef, fiber: &Fiber, awaited: Option<Future>
 }
 
 #[inline(never)]
-fn end_script(scheduler: &Scheduler, vm: &mut Vm, fiber: Fiber) {
-    vm.discard(fiber);
-    scheduler.live_count.set(scheduler.live_count.get() - 1);
+fn end_script(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    if let Some(fiber) = task.lend_fiber(Option::take).flatten() {
+        vm.discard(fiber);
+        scheduler.live_count.set(scheduler.live_count.get() - 1);
+    }
 }
 
 /// Takes the outcome of a settled `source`, unless the task has been asked to cancel.
@@ -415,12 +454,12 @@ fn ask_to_cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>, i
 /// Ends a task that is not running, without its cleanups.
 pub fn abandon(vm: &mut Vm, future: Future) {
     let scheduler = Scheduler::of(vm);
-    let Some((task, fiber)) = future.0.task.get().and_then(|task| Some((task, task.fiber.take()?))) else { return };
+    let Some(task) = future.0.task.get().filter(|task| task.with_fiber(|_| ()).is_some()) else { return };
     if task.is_blocked() {
         task.give_up_waiting(&scheduler);
     } else {
         scheduler.dequeue(task);
     }
-    end_script(&scheduler, vm, fiber);
+    end_script(&scheduler, vm, task);
     conclude(&scheduler, vm, task, Settled::Cancelled, true);
 }

@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 use std::sync::Mutex;
 
 use super::future::{Future, Settled};
@@ -104,7 +104,7 @@ impl Eq for Armed {}
 pub(super) struct Frame {
     /// What they all wait for. It is among [`Timers::next_frame`].
     future: Cell<Option<Future>>,
-    tasks: RefCell<VecDeque<TaskRef>>,
+    tasks: RefCell<Vec<TaskRef>>,
     /// Some of them have given up, so they may have ended, or be there twice.
     has_leavers: Cell<bool>,
 }
@@ -122,17 +122,25 @@ impl Frame {
         self.has_leavers.set(self.has_leavers.get() || awaited == self.future.get());
     }
 
+    /// Adds `task`, if that needs no more room and it will `wait`.
     #[inline(always)]
-    fn join(&self, task: TaskRef, future: Future) {
+    fn try_join(&self, task: TaskRef, wait: impl FnOnce() -> bool) -> bool {
+        let tasks = &mut *self.tasks.borrow_mut();
+        let joins = tasks.len() < tasks.capacity() && wait();
+        if joins {
+            tasks.push(task);
+        }
+        joins
+    }
+
+    fn make_room(&self, future: Future) {
         let tasks = &mut *self.tasks.borrow_mut();
         if tasks.len() == tasks.capacity() {
-            std::hint::cold_path();
             if self.has_leavers.get() {
                 tasks.retain(|task| task.waits_for(future));
             }
             tasks.reserve_exact(tasks.len() / 2 + 4);
         }
-        tasks.push_back(task);
     }
 
     fn wake(&self, scheduler: &Scheduler) {
@@ -194,17 +202,21 @@ pub fn now(vm: &mut Vm) -> f64 {
 /// In `nextFrame().value()`, no script sees the Future. Then this does the waiting too, and all such waits share one.
 pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if !args.absorb_next_send(vm.realm.selectors.value) {
-        return Ok(fresh_next_frame(vm).value());
+        return fresh_frame_future(vm);
     }
     if let Some(scheduler) = Scheduler::in_use(vm)
         && let Some((task, future)) = scheduler.current.get().zip(scheduler.frame.future.get())
         && !vm.is_unwinding()
-        && task.try_to_wait_for(future)
+        && scheduler.frame.try_join(task, || task.try_to_wait_for(future))
     {
-        scheduler.frame.join(task, future);
         return Err(vm.suspend(args));
     }
     wait_for_frame(vm, args)
+}
+
+#[inline(never)]
+fn fresh_frame_future(vm: &mut Vm) -> Outcome {
+    Ok(fresh_next_frame(vm).value())
 }
 
 /// For the first wait of a frame, and for any that is not plain.
@@ -214,9 +226,9 @@ fn wait_for_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let future = scheduler.frame.future.get().unwrap_or_else(|| fresh_next_frame(vm));
     scheduler.frame.future.set(Some(future));
     // Tasks wake in the order that they waited, so an ordinary one joins the list by this way too.
-    if let Some(task) = scheduler.running(vm).filter(|task| task.try_to_wait_for(future)) {
+    scheduler.frame.make_room(future);
+    if scheduler.running(vm).is_some_and(|task| scheduler.frame.try_join(task, || task.try_to_wait_for(future))) {
         task::note_unwinding(&scheduler, vm);
-        scheduler.frame.join(task, future);
         return Err(vm.suspend(args));
     }
     Err(task::suspend(&scheduler, vm, args, future))

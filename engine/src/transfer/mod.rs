@@ -14,8 +14,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use self::graph::{Graph, Item};
+use self::pack::Numbering;
 pub use self::portable::{Crossing, Portable};
-use crate::heap::{Trace, Value};
+use crate::heap::{State, Trace, Value};
 use crate::vm::{Outcome, Problem, Raised, Standard, Vm};
 
 /// Where a snapshot is going, which decides what it may hold.
@@ -47,6 +48,28 @@ impl Clone for Snapshot {
 /// The values of a restored [`Snapshot`]. They are good until the next safepoint.
 pub type Values = SmallVec<[Value; 4]>;
 
+/// Values that many snapshots have in common. With any one of those, they are one graph.
+///
+/// It knows its objects by their addresses, so it must not outlast a safepoint.
+pub struct Common {
+    pub snapshot: Snapshot,
+    numbering: Numbering,
+    route: Route,
+}
+
+impl Common {
+    pub fn of(vm: &mut Vm, values: impl IntoIterator<Item = Value>, route: Route) -> Result<Common, Refusal> {
+        let mut roots = SmallVec::new();
+        let (graph, numbering) = pack::pack(vm, values.into_iter(), route, &Numbering::default(), &mut roots)?;
+        Ok(Common { snapshot: Snapshot { roots, graph: Some(Arc::new(graph)) }, numbering, route })
+    }
+
+    /// Copies what `values` add. Only [`Snapshot::restore_with`] can restore that.
+    pub fn with(&self, vm: &mut Vm, values: impl IntoIterator<Item = Value>) -> Result<Snapshot, Refusal> {
+        Snapshot::after(vm, values, self.route, &self.numbering)
+    }
+}
+
 /// Why there is no snapshot.
 #[derive(Clone, Copy, Debug)]
 pub enum Refusal {
@@ -59,10 +82,20 @@ impl Snapshot {
     /// Copies `values` as one graph.
     #[inline]
     pub fn of(vm: &mut Vm, values: impl IntoIterator<Item = Value>, route: Route) -> Result<Snapshot, Refusal> {
+        Snapshot::after(vm, values, route, &Numbering::default())
+    }
+
+    #[inline]
+    fn after(
+        vm: &mut Vm,
+        values: impl IntoIterator<Item = Value>,
+        route: Route,
+        earlier: &Numbering,
+    ) -> Result<Snapshot, Refusal> {
         let (mut values, mut roots) = (values.into_iter(), SmallVec::new());
         while let Some(value) = values.next() {
             let Some(item) = Item::scalar(value) else {
-                let graph = pack::pack(vm, std::iter::once(value).chain(values), route, &mut roots)?;
+                let (graph, _) = pack::pack(vm, std::iter::once(value).chain(values), route, earlier, &mut roots)?;
                 return Ok(Snapshot { roots, graph: Some(Arc::new(graph)) });
             };
             roots.push(item);
@@ -73,15 +106,29 @@ impl Snapshot {
     /// Makes the copies in `vm`. A `^` in a projected Closure has nowhere to go.
     #[inline]
     pub fn restore(&self, vm: &mut Vm) -> Outcome<Values> {
-        self.restore_with_home(vm, Value::ABSENT)
+        self.restore_after(vm, Value::ABSENT, &mut Values::new())
     }
 
-    /// As [`Snapshot::restore`], with the return home that projected Closures capture.
+    /// Restores a [`Common`]'s snapshot and an `addition` to it. Projected Closures capture the return home `home`.
+    pub fn restore_with(&self, vm: &mut Vm, addition: &Snapshot, home: Value) -> Outcome<(Values, Values)> {
+        let mut made = Values::new();
+        Ok((self.restore_after(vm, home, &mut made)?, addition.restore_after(vm, home, &mut made)?))
+    }
+
+    /// As [`Snapshot::restore`], but nothing in the copies can be changed.
+    pub fn restore_frozen(&self, vm: &mut Vm) -> Outcome<Values> {
+        let mut made = Values::new();
+        let values = self.restore_after(vm, Value::ABSENT, &mut made)?;
+        made.iter().filter_map(|copy| copy.as_object()).for_each(|object| vm.heap.restrict(object, State::Frozen));
+        Ok(values)
+    }
+
     #[inline]
-    pub fn restore_with_home(&self, vm: &mut Vm, home: Value) -> Outcome<Values> {
-        let Some(graph) = &self.graph else { return Ok(self.roots.iter().map(|item| item.value(&[])).collect()) };
-        let made = unpack::unpack(vm, graph, home)?;
-        Ok(self.roots.iter().map(|item| item.value(&made)).collect())
+    fn restore_after(&self, vm: &mut Vm, home: Value, made: &mut Values) -> Outcome<Values> {
+        if let Some(graph) = &self.graph {
+            unpack::unpack(vm, graph, home, made)?;
+        }
+        Ok(self.roots.iter().map(|item| item.value(made)).collect())
     }
 
     /// The memory that it owns.

@@ -17,16 +17,26 @@ pub(super) const CLOSURE: &str = "a Closure";
 /// A String this short is cheaper to copy again than to remember.
 const MOST_REPEATED_BYTES: usize = 32;
 
+/// What a graph has numbered, for another that continues it.
+#[derive(Default)]
+pub(super) struct Numbering {
+    seen: HashMap<Raw, u32>,
+    count: usize,
+}
+
+/// The graph of `values`. Its nodes are numbered after those of `earlier`, and may refer to them.
 pub(super) fn pack(
     vm: &Vm,
     values: impl Iterator<Item = Value>,
     route: Route,
+    earlier: &Numbering,
     roots: &mut impl Extend<Item>,
-) -> Result<Graph, Refusal> {
+) -> Result<(Graph, Numbering), Refusal> {
     let mut packer = Packer {
         vm,
         route,
         graph: Graph::default(),
+        earlier,
         seen: HashMap::new(),
         layouts: HashMap::new(),
         objects: SmallVec::new(),
@@ -39,13 +49,15 @@ pub(super) fn pack(
         packer.contents(object)?;
         next += 1;
     }
-    Ok(packer.graph)
+    let count = packer.graph.nodes.len();
+    Ok((packer.graph, Numbering { seen: packer.seen, count }))
 }
 
 struct Packer<'a> {
     vm: &'a Vm,
     route: Route,
     graph: Graph,
+    earlier: &'a Numbering,
     seen: HashMap<Raw, u32>,
     /// Where each shape's names are.
     layouts: HashMap<ShapeRef, Range<u32>>,
@@ -87,7 +99,7 @@ impl Packer<'_> {
         if cell.is_immortal() && !value.is_closure() {
             return Ok(Some(Item::shared(value)));
         }
-        if let Some(&index) = self.seen.get(&cell) {
+        if let Some(&index) = self.seen.get(&cell).or_else(|| self.earlier.seen.get(&cell)) {
             return Ok(Some(Item::node(index as usize)));
         }
         if let Some(string) = value.as_str() {
@@ -124,7 +136,7 @@ impl Packer<'_> {
     fn add(&mut self, source: Option<Raw>, node: Node) -> Result<Item, Refusal> {
         // Strings that share their text in the heap do not here, so a snapshot can be far larger than its source.
         self.vm.heap.check_room(self.graph.bytes()).map_err(|_| Refusal::OutOfMemory)?;
-        let index = u32::try_from(self.graph.nodes.len()).map_err(|_| Refusal::OutOfMemory)?;
+        let index = u32::try_from(self.earlier.count + self.graph.nodes.len()).map_err(|_| Refusal::OutOfMemory)?;
         self.graph.nodes.push(node);
         self.seen.extend(source.map(|source| (source, index)));
         Ok(Item::node(index as usize))

@@ -12,21 +12,21 @@ use crate::compile::Unit;
 use crate::heap::{Marker, Name, Trace, Value};
 use crate::vm::{ModuleRef, Outcome, Problem, Vm};
 
-/// The copy of each node.
-pub(super) fn unpack(vm: &mut Vm, graph: &Graph, home: Value) -> Outcome<Values> {
+/// Adds the copy of each node to `made`, which holds those of the graph that this one continues.
+pub(super) fn unpack(vm: &mut Vm, graph: &Graph, home: Value, made: &mut Values) -> Outcome<()> {
     vm.heap.check_room(graph.bytes())?;
-    let mut made = Values::with_capacity(graph.nodes.len());
+    made.reserve(graph.nodes.len());
     let mut octets = &graph.octets[..];
     for node in &graph.nodes {
-        made.push(match node {
+        let copy = match node {
             Node::Text(text) => vm.string(&graph.text[text.clone()])?,
             Node::Number(number) => vm.heap.number((**number).clone()),
             Node::Opaque(parcel) => parcel(vm)?,
-            Node::Object(node) => allocate(vm, node, node.parent.value(&made), &mut octets, home)?,
-        });
+            Node::Object(node) => allocate(vm, node, node.parent.value(made), &mut octets, home)?,
+        };
+        made.push(copy);
     }
-    fill(vm, graph, &made)?;
-    Ok(made)
+    fill(vm, graph, made)
 }
 
 fn allocate(vm: &mut Vm, node: &ObjectNode, parent: Value, octets: &mut &[u8], home: Value) -> Outcome {
@@ -63,7 +63,7 @@ fn fill(vm: &mut Vm, graph: &Graph, made: &[Value]) -> Outcome<()> {
     let names: SmallVec<[Name; 8]> = graph.names.iter().map(|name| vm.heap.intern(&graph.text[name.clone()])).collect();
     let mut items = graph.items.iter().map(|item| item.value(made));
     let mut custom_hashes = graph.custom_hashes.iter().peekable();
-    for (node, &value) in graph.nodes.iter().zip(made) {
+    for (node, &value) in graph.nodes.iter().zip(&made[made.len() - graph.nodes.len()..]) {
         let (Node::Object(node), Some(object)) = (node, value.as_object()) else { continue };
         // No cache has seen a new object, so none need hear of its slots.
         for (&name, value) in names[node.names.start as usize..node.names.end as usize].iter().zip(&mut items) {

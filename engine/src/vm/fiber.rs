@@ -41,10 +41,21 @@ impl Fiber {
         self.has_started
     }
 
+    /// Whether it is suspended, and not in a cleanup.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.has_started && self.escape.is_none()
+    }
+
     /// Replaces the one argument of a fiber that has not started.
     pub fn set_argument(&self, value: Value) {
         assert!(!self.has_started && self.slots[FIRST_ARGUMENT].get().is_null());
         self.slots[FIRST_ARGUMENT].set_unbarriered(value);
+    }
+
+    #[inline(always)]
+    fn window(&self) -> usize {
+        self.top as usize - usize::from(WINDOW_HEAD)
     }
 
     pub fn trace(&self, marker: &mut Marker) {
@@ -125,38 +136,63 @@ impl Vm {
     }
 
     /// Runs `fiber` until it ends or suspends, while no other script is running.
-    #[inline(always)]
     pub fn resume(&mut self, fiber: &mut Fiber, how: Resume) -> Option<Exit> {
-        self.heap.shade_with(|marker| fiber.trace(marker));
-        self.swap_stack(&mut fiber.slots);
-        self.calls_left -= fiber.depth as isize;
-        self.forget_unwinding();
+        let idle_calls = self.switch_to(fiber);
         if let Some(escape) = fiber.escape.take() {
             self.escape = Some(*escape);
         }
         let outcome = match fiber.has_started {
-            true => self.continue_at(fiber.top as usize - usize::from(WINDOW_HEAD), how),
+            true => self.continue_at(fiber.window(), how),
             false => self.start_fiber(fiber),
         };
-        let exit = match self.suspended_window.take() {
-            Some(window) => {
-                self.put_aside(fiber, window);
-                if self.stack.len() > MOST_KEPT_SLOTS && self.stack.len() / 4 > window {
-                    fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
-                    self.shrink_suspended_stack(window, fiber.oversized_count);
-                }
-                None
-            }
-            None => Some(self.exit_with(outcome)),
-        };
+        self.switch_back(fiber, idle_calls, outcome)
+    }
+
+    /// As [`Vm::resume`] with a value, for a fiber that [`Fiber::is_plain`].
+    #[inline(always)]
+    pub fn resume_plain(&mut self, fiber: &mut Fiber, value: Value) -> Option<Exit> {
+        let idle_calls = self.switch_to(fiber);
+        let outcome = self.continue_at(fiber.window(), Resume::Value(value));
+        self.switch_back(fiber, idle_calls, outcome)
+    }
+
+    /// Leaves the host's slots in `fiber`. Answers how many calls the host had left.
+    #[inline(always)]
+    fn switch_to(&mut self, fiber: &mut Fiber) -> isize {
+        self.heap.shade_with(|marker| fiber.trace(marker));
         self.swap_stack(&mut fiber.slots);
-        // The host's stack holds nothing that is needed, but it must not point at what that cycle frees.
+        self.forget_unwinding();
+        let idle_calls = self.calls_left;
+        self.calls_left -= fiber.depth as isize;
+        idle_calls
+    }
+
+    #[inline(always)]
+    fn switch_back(&mut self, fiber: &mut Fiber, idle_calls: isize, outcome: Outcome) -> Option<Exit> {
+        let Some(window) = self.suspended_window.take() else {
+            let exit = self.exit_with(outcome);
+            self.restore_hosts_stack(fiber);
+            return Some(exit);
+        };
+        self.put_aside(fiber, window, idle_calls);
+        if self.stack.len() > MOST_KEPT_SLOTS && self.stack.len() / 4 > window {
+            fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
+            self.shrink_suspended_stack(window, fiber.oversized_count);
+        }
+        self.restore_hosts_stack(fiber);
+        None
+    }
+
+    #[inline(always)]
+    fn restore_hosts_stack(&mut self, fiber: &mut Fiber) {
+        self.swap_stack(&mut fiber.slots);
+        fiber.marked_in.set(self.heap.colour());
+        // That stack holds nothing that is needed, but it must not point at what a cycle has freed meanwhile.
         if self.stack.has_begun_cycle {
+            std::hint::cold_path();
             self.stack.has_begun_cycle = false;
             self.clear_stack();
         }
-        fiber.marked_in.set(self.heap.colour());
-        exit
     }
 
     /// A task that goes deep in every turn is left its slots more and more often, so that it need not regrow them.
@@ -214,9 +250,8 @@ impl Vm {
 
     /// Records in `fiber` everything about the suspended script but its slots.
     #[inline(always)]
-    fn put_aside(&mut self, fiber: &mut Fiber, window: usize) {
+    fn put_aside(&mut self, fiber: &mut Fiber, window: usize, idle_calls: isize) {
         self.finish_marking_stack();
-        let idle_calls = self.limits.calls();
         fiber.top = (window + usize::from(WINDOW_HEAD)) as u32;
         fiber.depth = (idle_calls - std::mem::replace(&mut self.calls_left, idle_calls)) as u32;
         if self.escape.is_some() {
@@ -228,7 +263,7 @@ impl Vm {
     pub fn take_suspended_entry(&mut self) -> Option<Fiber> {
         let window = self.suspended_window.take()?;
         let mut fiber = self.new_fiber(Value::NULL, None, &[]);
-        self.put_aside(&mut fiber, window);
+        self.put_aside(&mut fiber, window, self.limits.calls());
         fiber.has_started = true;
         self.swap_stack(&mut fiber.slots);
         Some(fiber)

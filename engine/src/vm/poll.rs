@@ -92,7 +92,7 @@ impl Vm {
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
         self.heap.ticks = TICKS_PER_POLL;
         self.heap.age();
-        let is_interrupted = self.interrupt.as_ref().is_some_and(|interrupt| interrupt.load(Ordering::Relaxed));
+        let is_interrupted = self.is_interrupted();
         if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() && !is_interrupted {
             return pc;
         }
@@ -109,6 +109,11 @@ impl Vm {
             Ok(()) => pc,
             Err(_) => self.throw(Some(frame)),
         }
+    }
+
+    #[inline]
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(|interrupt| interrupt.load(Ordering::Relaxed))
     }
 
     /// A poll for the host, which must hold no value but through a root.

@@ -6,11 +6,13 @@
 use std::cell::Cell;
 use std::io::{self, Read};
 use std::net::{Shutdown, SocketAddr, TcpStream};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use smol::Async;
 use smol::io::AsyncWriteExt;
+use socket2::SockRef;
 
 use crate::heap::Trace;
 use crate::io::addresses::Address;
@@ -24,6 +26,7 @@ pub const METHODS: &[Native] = &[
     Native::exact("shutdownRead", 0, shutdown_read),
     Native::exact("shutdownWrite", 0, shutdown_write),
     Native::exact("close", 0, close),
+    Native::exact("abort", 0, abort),
     Native::exact("localEndpoint", 0, |vm, args| Ok(Connection::receiver(vm, args)?.local.to_value(vm))),
     Native::exact("remoteEndpoint", 0, |vm, args| Ok(Connection::receiver(vm, args)?.remote.to_value(vm))),
 ];
@@ -34,6 +37,8 @@ type Socket = Arc<Async<TcpStream>>;
 
 pub struct Connection {
     socket: Arc<Held<Socket, 2>>,
+    /// The same socket, while a write keeps it after `close`.
+    lingering: Weak<Async<TcpStream>>,
     is_read_shut: Cell<bool>,
     is_write_shut: Cell<bool>,
     /// Whether a write or the shutdown has failed, so that the peer may not have all the output.
@@ -57,10 +62,12 @@ impl Connection {
     pub fn answer(socket: Async<TcpStream>, remote: SocketAddr) -> io::Result<Answer> {
         // Scripts have no socket options, and a request must not wait for the acknowledgement of the one before.
         _ = socket.get_ref().set_nodelay(true);
+        let socket = Arc::new(socket);
         let connection = Connection {
             local: socket.get_ref().local_addr()?,
             remote,
-            socket: Held::new(Arc::new(socket)),
+            lingering: Arc::downgrade(&socket),
+            socket: Held::new(socket),
             is_read_shut: Cell::new(false),
             is_write_shut: Cell::new(false),
             has_lost_output: Arc::default(),
@@ -150,6 +157,20 @@ fn shutdown_write(vm: &mut Vm, args: Args<'_>) -> Outcome {
         });
         Ok(stream::start(vm, args, connection.output(), Driver::Domain, request.irrevocable().quick(true)))
     })
+}
+
+/// Closes at once. The system drops what it has not sent, and the peer sees a reset.
+fn abort(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let connection = Connection::receiver(vm, args)?;
+    // These fail only if the peer has gone.
+    if let Some(socket) = connection.lingering.upgrade() {
+        _ = SockRef::from(socket.get_ref()).set_linger(Some(Duration::ZERO));
+        if !connection.output().is_idle() {
+            // This fails the write that has committed.
+            _ = socket.get_ref().shutdown(Shutdown::Both);
+        }
+    }
+    close(vm, args)
 }
 
 fn close(vm: &mut Vm, args: Args<'_>) -> Outcome {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::heap::Trace;
 use crate::io::opaque::Opaque;
-use crate::io::stream::{self, Answer, Driver, Failure, Queue, Request, Submitted, lock, operands};
+use crate::io::stream::{self, Answer, Driver, Failure, Queue, Request, Submitted, Workers, lock, operands};
 use crate::vm::{Args, Native, Outcome, Standard, Vm};
 
 pub const METHODS: &[Native] = &[Native::exact("write", 1, write)];
@@ -64,7 +64,8 @@ impl Output {
                 self.queue.submit(Request::atomic(|| Ok(Answer::Receiver)))
         {
             if needs_driver {
-                stream::drain_on_thread(&self.queue);
+                // The driver has just retired, which is too rare to be worth finding the engine's threads for.
+                Workers::default().drain(&self.queue);
             }
             _ = smol::future::block_on(ticket.reply());
         }

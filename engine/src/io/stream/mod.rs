@@ -17,7 +17,7 @@ use smol::lock::{Semaphore, SemaphoreGuardArc};
 pub use self::held::{Held, revoke};
 pub use self::queue::{CAPACITY, Claim, Queue, Request, Submitted};
 pub use self::start::{Driver, operation, settled, start};
-pub use self::workers::drain_on_thread;
+pub use self::workers::{Joining, Workers, share_workers};
 use crate::heap::Value;
 use crate::number::Number;
 use crate::vm::{Outcome, Problem, Raised, Standard, Vm};

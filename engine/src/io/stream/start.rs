@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Failure, Queue, Reply, Request, Submitted};
+use super::{Failure, Queue, Reply, Request, Submitted, Workers};
 use crate::heap::{Marker, Trace, Value};
 use crate::tasks::{self, Completion, Future};
 use crate::vm::{Args, Outcome, Vm};
@@ -63,7 +63,7 @@ pub fn start(vm: &mut Vm, args: Args<'_>, queue: &Queue, driver: Driver, request
     };
     match driver {
         _ if !needs_driver => {}
-        Driver::Thread => super::drain_on_thread(queue),
+        Driver::Thread => vm.extension::<Workers>().drain(queue),
         Driver::Domain => tasks::executor(vm).spawn(queue.clone().drain()).detach(),
     }
     let ticket = Arc::new(ticket);

@@ -7,7 +7,8 @@ use super::subject::passed_position;
 use crate::builtins::arguments;
 use crate::heap::{Buffer, Gc, Trace, Value};
 use crate::parallel::{Goal, Job, snapshot};
-use crate::transfer::Snapshot;
+use crate::tasks::{self, Class, Future, Options};
+use crate::transfer::{Common, Route, Snapshot, Values};
 use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Vm};
 
 /// Enough to keep many workers busy when calls take unequal times.
@@ -22,19 +23,21 @@ pub const FUNCTIONS: &[Native] = &[
 ];
 
 const INTRINSICS: &[Native] = &[
-    Native::exact("callee", 2, callee),
-    Native::exact("eachValue", 2, |vm, args| plan(vm, args, Goal::Values, 1)),
-    Native::exact("eachPair", 2, |vm, args| plan(vm, args, Goal::Values, 2)),
-    Native::exact("eachVerdict", 2, |vm, args| plan(vm, args, Goal::Verdicts, 1)),
-    Native::exact("untilMatch", 2, |vm, args| plan(vm, args, Goal::FirstMatch, 1)),
+    Native::exact("eachValue", 3, |vm, args| plan(vm, args, Goal::Values, 1)),
+    Native::exact("eachPair", 3, |vm, args| plan(vm, args, Goal::Values, 2)),
+    Native::exact("eachVerdict", 3, |vm, args| plan(vm, args, Goal::Verdicts, 1)),
+    Native::exact("untilMatch", 3, |vm, args| plan(vm, args, Goal::FirstMatch, 1)),
+    Native::exact("coordinate", 1, coordinate),
+    Native::exact("unreported", 1, |vm, args| {
+        Future::of(args.get(0)).inspect(|future| _ = future.demand(vm));
+        Ok(args.get(0))
+    }),
     Native::exact("start", 1, start),
     Native::exact("joined", 1, joined),
     Native::exact("accepted", 2, accepted),
     Native::exact("arranged", 2, arranged),
-    Native::exact("isolated", 1, |vm, args| {
-        let copies = snapshot(vm, elements(args.get(0)).iter())?.restore(vm)?;
-        vm.array_of(copies.into_iter())
-    }),
+    Native::exact("isolated", 1, |vm, args| copies(vm, args, Snapshot::restore)),
+    Native::exact("frozenCopies", 1, |vm, args| copies(vm, args, Snapshot::restore_frozen)),
     Native::exact("span", 3, |vm, args| {
         let [from, to] = [1, 2].map(|index| passed_position(args, index));
         vm.array_of(elements(args.get(0)).iter().take(to).skip(from))
@@ -60,19 +63,16 @@ fn elements(array: Value) -> Gc<Buffer> {
     array.as_array().expect("the engine's script passes an Array").buffer()
 }
 
-/// A callback and its extra arguments.
-struct Callee(Snapshot);
-
-impl Trace for Callee {
-    fn owned_bytes(&self) -> usize {
-        self.0.bytes()
-    }
+/// An Array of copies of the elements of an Array.
+fn copies(vm: &mut Vm, args: Args<'_>, restore: fn(&Snapshot, &mut Vm) -> Outcome<Values>) -> Outcome {
+    let snapshot = snapshot(vm, elements(args.get(0)).iter())?;
+    let copies = restore(&snapshot, vm)?;
+    vm.array_of(copies.into_iter())
 }
 
-/// `callee(callback, extra)`
-fn callee(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    let callee = snapshot(vm, std::iter::once(args.get(0)).chain(elements(args.get(1)).iter()))?;
-    Ok(Value::internal(vm.heap.boxed(Callee(callee))))
+/// `coordinate(block)` is `block.future()`, but runs even while a host's call waits, as the jobs do.
+fn coordinate(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    Ok(tasks::spawn(vm, args.get(0), None, &[], Options { class: Class::Urgent, ..Options::CHILD }).value())
 }
 
 /// Jobs that have not started.
@@ -84,21 +84,23 @@ impl Trace for Plan {
     }
 }
 
-/// Given a callee and an Array, plans one call for every `width` elements.
+/// Given a callback, its extra arguments and an Array, plans one call for every `width` elements.
 fn plan(vm: &mut Vm, args: Args<'_>, goal: Goal, width: usize) -> Outcome {
-    let callee = args.get(0).as_boxed::<Callee>().expect("the engine's script passes a callee");
-    let source = elements(args.get(1));
+    let callee = std::iter::once(args.get(0)).chain(elements(args.get(1)).iter());
+    let callee = Common::of(vm, callee, Route::Parallel).map_err(|refusal| refusal.signal(vm))?;
+    let source = elements(args.get(2));
     let batch_size = (source.len() / width).div_ceil(MOST_BATCHES).max(1);
     let (mut jobs, mut bytes) = (Vec::new(), 0);
     for batch in source.places().chunks(width * batch_size).filter(|batch| batch.len() >= width) {
         let mut calls = Vec::with_capacity(batch_size);
         for arguments in batch.chunks_exact(width) {
-            let call = snapshot(vm, arguments.iter().map(|slot| slot.get()))?;
+            let call =
+                callee.with(vm, arguments.iter().map(|slot| slot.get())).map_err(|refusal| refusal.signal(vm))?;
             bytes += call.bytes();
             vm.heap.check_room(bytes)?;
             calls.push(call);
         }
-        jobs.push(Job { callee: callee.0.clone(), calls, goal });
+        jobs.push(Job { callee: callee.snapshot.clone(), calls, goal });
     }
     Ok(Value::internal(vm.heap.boxed(Plan(RefCell::new(jobs)))))
 }
