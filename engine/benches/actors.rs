@@ -1,4 +1,4 @@
-//! What Actors and parallel work cost, beside the same exchanges on smol's channels.
+//! What crowds of tasks, Actors and parallel work cost, beside the same exchanges on smol's channels.
 //! Run it with `cargo bench --bench actors`.
 
 mod counting;
@@ -38,12 +38,21 @@ const PROGRAM: &str = r#"
     alone: (count) => { crunch(count); crunch(count) }
     onActors: (count) => Future.all(left.request("crunch", count), right.request("crunch", count)).value()
     inParallel: (count) => Future.all(crunch.parallel(count), crunch.parallel(count)).value()
-    maps: (values) => Arrays.parallelMap(values, (n) => n + 1)"#;
+    numbers: (count) => {
+        made: import("std:collections/list")()
+        for(i, 0, count) { made.add(i * 7919 % 10007) }
+        made.toArray()
+    }
+    maps: (count) => Arrays.parallelMap(numbers(count), (n) => n + 1).value()
+    sorts: (count) => Arrays.parallelSort(numbers(count), (a, b) => a > b).value()
+    Time: import("std:time")
+    crowd: (count) => for(i, 0, count) { (() => while(true) { Time.nextFrame().value() }).future() }"#;
 
 const EXCHANGES: u32 = 20_000;
 const ACTORS: u32 = 10_000;
 
 fn main() -> Result<()> {
+    [10_000, 1_000_000].into_iter().try_for_each(waiting_tasks)?;
     for threads in [Threads::Pool(1), Threads::Inline] {
         println!("{threads:?}");
         let mut engine = engine(threads)?;
@@ -54,7 +63,16 @@ fn main() -> Result<()> {
             println!("  {name:<28}{:>10.0?}   by hand {:.0?}   {ratio:.2}x", ours / EXCHANGES, theirs / EXCHANGES);
         }
         println!("  {:<28}{:>10.1?}", "an empty job", fastest(|| run(&mut engine, "jobs", 2000))? / 2000);
-        println!("  {:<28}{:>10.0?}", "parallelMap, each element", fastest(|| map(&mut engine))? / EXCHANGES);
+        println!(
+            "  {:<28}{:>10.0?}",
+            "parallelMap, each element",
+            fastest(|| run(&mut engine, "maps", EXCHANGES))? / EXCHANGES
+        );
+        println!(
+            "  {:<28}{:>10.0?}",
+            "parallelSort, each element",
+            fastest(|| run(&mut engine, "sorts", EXCHANGES))? / EXCHANGES
+        );
         idle_actors(threads)?;
     }
     let mut engine = engine(Threads::Pool(2))?;
@@ -87,14 +105,13 @@ fn run(engine: &mut Engine, name: &str, count: u32) -> Result<()> {
     engine.call::<protos::Value>(&function, (count,)).map(drop)
 }
 
-fn map(engine: &mut Engine) -> Result<()> {
-    let function: Function = engine.bindings().get("maps")?;
-    let task = engine.spawn(&function, (vec![1; EXCHANGES as usize],))?;
-    while !task.is_finished() {
-        engine.tick(0.0)?;
-        thread::yield_now();
-    }
-    task.outcome().transpose().map(drop)
+fn waiting_tasks(count: u32) -> Result<()> {
+    let (mut engine, started) = (engine(Threads::Inline)?, Instant::now());
+    let (bytes, outcome) = counting::bytes_kept_by(|| run(&mut engine, "crowd", count).and_then(|()| engine.tick(0.0)));
+    let (start, bytes) = (outcome.map(|()| started.elapsed() / count)?, bytes / count as isize);
+    let wake = fastest(|| engine.tick(0.0))?.as_secs_f64() * 1e9 / f64::from(count);
+    println!("{count} tasks: each starts in {start:.0?}, holds {bytes} bytes and wakes in {wake:.1}ns");
+    Ok(())
 }
 
 /// Each has been spawned, has loaded its module and has answered one request.
@@ -109,6 +126,9 @@ fn idle_actors(threads: Threads) -> Result<()> {
     let (bytes, outcome) = counting::bytes_kept_by(|| run(&mut engine, "spawns", ACTORS));
     outcome?;
     println!("  {:<28}{:>10.1?}   {} bytes", "an Actor, up to its reply", taken / ACTORS, bytes / ACTORS as isize);
+    let started = Instant::now();
+    drop(engine);
+    println!("  {:<28}{:>10.1?}", format!("dropping all {ACTORS}"), started.elapsed());
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use protos::Engine;
+use protos::{Engine, Threads};
 
 const BLOCKED: &str = r#"
 loopback: import("std:network/ip_addresses").IpAddress.construct(4, 0x7f000001)
@@ -29,6 +29,13 @@ fn an_engine_starts_nothing_unasked_and_leaves_nothing_behind() {
     idle.eval("print(process.stdin())").unwrap();
     assert_eq!(threads_and_descriptors(), before);
 
+    // Threads are joined by the time that the engine has gone, though the system may take a moment to unlist them.
+    let mut busy = Engine::builder().allow_filesystem(&folder).threads(Threads::Pool(2)).build().unwrap();
+    busy.eval("(() => while(true) { }).parallel(); filesystem.entries(Path.relative()).value()").unwrap();
+    assert_ne!(threads_and_descriptors(), before);
+    drop(busy);
+    assert_settles_at(before);
+
     // The reactor belongs to the process, and stays.
     let (silent, _writer) = std::io::pipe().unwrap();
     let silent = smol::Async::new(silent).unwrap();
@@ -39,9 +46,13 @@ fn an_engine_starts_nothing_unasked_and_leaves_nothing_behind() {
             Engine::builder().allow_network().allow_filesystem(&folder).async_stdin(input).build().unwrap();
         engine.eval(BLOCKED).unwrap();
     }
-    // The pool's threads end by themselves once they have been idle for a while.
-    let has_settled = (0..600).any(|_| {
-        std::thread::sleep(Duration::from_millis(100));
+    assert_settles_at(before);
+}
+
+#[track_caller]
+fn assert_settles_at(before: [usize; 2]) {
+    let has_settled = (0..6000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
         threads_and_descriptors() == before
     });
     assert!(has_settled, "{before:?} became {:?}", threads_and_descriptors());

@@ -1,7 +1,12 @@
 //! Tasks as a host sees them: `spawn`, `tick`, script time, reports, and entries that wait.
 
-use std::sync::{Arc, Mutex};
+mod printed;
 
+use std::sync::mpsc::RecvTimeoutError;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use printed::Printed;
 use protos::{Builder, Engine, ErrorKind, Function, OnError, Stress, Task, Threads};
 
 const IMPORTS: &str = r#"Time: import("std:time"); Tasks: import("std:tasks")"#;
@@ -249,18 +254,227 @@ fn a_timer_that_is_due_cannot_be_cancelled() {
     assert_eq!(host.finish("t: Time.after(1); Time.after(2).value(); t.cancel().value()", 1.0).1, "null");
 }
 
+/// Runs `test` on a thread, so that a host that hangs fails it.
+fn without_hanging(test: impl FnOnce() + Send + 'static) {
+    let (done, is_done) = std::sync::mpsc::channel::<()>();
+    let thread = std::thread::spawn(move || {
+        let _done = done;
+        test();
+    });
+    assert!(is_done.recv_timeout(Duration::from_secs(60)) != Err(RecvTimeoutError::Timeout), "the host hangs");
+    thread.join().unwrap();
+}
+
+const SLEEPER: &str = r#"
+    Time: import("std:time")
+    open: () => ({
+        nap: () => Time.after(1).value()
+        ask: (other) => other.request("nap").value()
+        hang: () => import("std:tasks").Promise().future().value()
+        spin: () => Actor.current().send("spin")
+    })
+    late: () => { Time.nextFrame().value(); open() }"#;
+
+/// A host with an `accept` that never ends, and a function that waits for what its argument makes of that.
+fn host_with_listener(builder: Builder) -> (Host, Function) {
+    let builder = builder.on_error(OnError::Continue).allow_network().app_module("app:sleeper", SLEEPER);
+    let mut host = Host::new(builder);
+    let script = r#"loopback: import("std:network/ip_addresses").IpAddress.construct(4, 0x7f000001)
+        never: network.listenTcp(4, loopback, null).value().accept()
+        (wait) => wait(never).value()"#;
+    let waiter = host.engine.eval_as(script).unwrap();
+    (host, waiter)
+}
+
+#[track_caller]
+fn assert_refused(host: &mut Host, waiter: &Function, wait: &str) {
+    println!("waiting for {wait}");
+    let prelude = r#"sleeper: (binding) => Actor.spawn("app:sleeper", binding); task: () => (() => 1).future()"#;
+    let function: Function = host.engine.eval_as(format!("{IMPORTS}; {prelude}; (never) => {{ {wait} }}")).unwrap();
+    let error = host.engine.call::<()>(waiter, (function,)).unwrap_err();
+    assert!(error.message().contains("`spawn`"), "{wait}: {error}");
+}
+
 #[test]
 fn work_in_flight_does_not_keep_an_entry_waiting_for_a_task_or_a_tick() {
-    let (done, is_done) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        let mut host = Host::new(Engine::builder().on_error(OnError::Continue).threads(Threads::Pool(1)));
-        host.engine.eval("(() => while(true) { null }).parallel()").unwrap();
-        let waits = ["Time.nextFrame()", "[Time.nextFrame()][0]", "Time.after(1)", "(() => 1).future()"];
-        done.send(waits.map(|wait| host.engine.eval(format!("{IMPORTS}; {wait}.value()")).unwrap_err())).unwrap();
+    let waits = [
+        "Time.nextFrame()",
+        "Time.after(1)",
+        "task()",
+        "never.then((x) => x)",
+        "Tasks.Promise().future()",
+        "p: Tasks.Promise(); p.resolve(task()); p.future()",
+        "p: Tasks.Promise(); p.resolve(p.future()); p.future()",
+        "Future.all(task(), never)",
+        "Future.all(Future.all(), Time.nextFrame())",
+        "Tasks.first(task(), Time.after(1), Tasks.Promise().future())",
+        "Time.timeout(Tasks.Promise().future(), 9)",
+        "TextReader({ read: (max) => task() }, Encoding.UTF8).readLine()",
+        "TextReader({ read: (max) => Time.nextFrame().value() }, Encoding.UTF8).readLine()",
+        "TextWriter({ write: (bytes) => task() }, Encoding.UTF8).writeLine(\"a\")",
+        "TextWriter.owning({ write: (bytes) => task(); close: () => task() }, Encoding.UTF8).close()",
+        "sleeper(\"open\").request(\"nap\")",
+        "sleeper(\"open\").request(\"ask\", sleeper(\"open\"))",
+        "sleeper(\"late\").request(\"hang\")",
+    ];
+    without_hanging(move || {
+        for (threads, stress) in [(Threads::Inline, Stress::Incremental), (Threads::Pool(2), Stress::Full)] {
+            let (mut host, waiter) = host_with_listener(Engine::builder().threads(threads).collector_stress(stress));
+            assert_refused(&mut host, &waiter, r#"sleeper("open").request("hang")"#);
+            host.engine.eval(r#"Actor.spawn("app:sleeper", "open").send("spin")"#).unwrap();
+            waits.iter().for_each(|wait| assert_refused(&mut host, &waiter, wait));
+        }
     });
-    for error in is_done.recv_timeout(std::time::Duration::from_secs(20)).expect("the host hangs") {
-        assert!(error.message().contains("`spawn`"), "{error}");
+}
+
+#[test]
+fn an_entrys_wait_with_a_timeout_ends_though_no_time_passes() {
+    without_hanging(|| {
+        let (mut host, waiter) = host_with_listener(Engine::builder());
+        assert_refused(&mut host, &waiter, "Time.timeout(never, 0.01)");
+    });
+}
+
+#[test]
+fn an_entry_waits_for_work_that_races_a_task_or_a_timer() {
+    each_host(|mut host| {
+        let job = "(() => 7).parallel()";
+        for wait in [
+            format!("Time.timeout({job}, 60)"),
+            format!("Tasks.first((() => 1).future(), Tasks.Promise().future(), {job})"),
+            format!("p: Tasks.Promise(); p.resolve({job}); p.future()"),
+        ] {
+            assert_eq!(host.engine.eval_as::<i64>(format!("{IMPORTS}; {wait}.value()")).unwrap(), 7);
+        }
+    });
+}
+
+#[test]
+fn a_failure_is_reported_if_its_waiter_has_given_up() {
+    each_host(|mut host| {
+        for wait in [
+            "Time.TimedOut.handle(() => Time.timeout(f, 0).value(), (e) => 0)",
+            "Tasks.first(f, Time.nextFrame()).value()",
+            "Tasks.first(Future.all(), f).value()",
+            "Future.all(Time.after(9), f).cancel()",
+            "waiter: (() => f.value()).future(); Time.nextFrame().value(); waiter.cancel()",
+            "waiter: (() => f).future(); Time.nextFrame().value(); waiter.cancel()",
+            "f.then((x) => x).cancel()",
+            // This one is cancelled after the failure has woken it.
+            "others: [(() => f.value()).future()]; Time.after(0.3).then((_) => others[0].cancel())",
+        ] {
+            host.spawn(&format!("due: Time.after(0.3); f: due.then((_) => speeed); {wait}; null"));
+            let reports: Vec<_> = (0..6).flat_map(|_| host.tick()).collect();
+            assert!(reports.len() == 1 && reports[0].contains("`speeed`"), "{wait}: {reports:?}");
+        }
+        let patient = "Future.all(Time.after(0.4), (() => speeed).future())";
+        host.spawn(&format!("Error.handle(() => {patient}.value(), (e) => 0)"));
+        assert_eq!((0..7).flat_map(|_| host.tick()).count(), 0);
+    });
+}
+
+#[test]
+fn a_hosts_task_is_reported_once_without_waiting_for_its_children() {
+    each_host(|mut host| {
+        let slow = "(() => Time.after(9).value()).ensure(() => Time.after(0.5).value())";
+        let failing = format!("(() => {slow}).future(); Time.nextFrame().value(); speeed");
+        let task = host.spawn(&failing);
+        assert_eq!(((0..3).flat_map(|_| host.tick()).count(), task.is_finished()), (1, false));
+        assert_eq!(((0..9).flat_map(|_| host.tick()).count(), task.is_finished()), (0, true));
+
+        // A script that is waiting for it will hear.
+        host.spawn(&format!("Error.handle(() => (() => {{ {failing} }}).future().value(), (e) => 0)"));
+        assert_eq!((0..12).flat_map(|_| host.tick()).count(), 0);
+    });
+}
+
+#[test]
+fn a_tick_ends_though_tasks_and_actors_keep_each_other_busy() {
+    without_hanging(|| {
+        let mut host = Host::new(Engine::builder().threads(Threads::Inline).app_module("app:sleeper", SLEEPER));
+        host.spawn("while(true) { (() => 1).future().value() }");
+        host.spawn(r#"Actor.spawn("app:sleeper", "open").send("spin")"#);
+        host.spawn("speeed");
+        assert_eq!(host.finish("Time.nextFrame().value(); Time.after(1).value()", 1.0).0, 3);
+        assert_eq!(host.reports.lock().unwrap().len(), 1);
+    });
+}
+
+#[test]
+fn a_tick_wakes_every_task_of_a_crowd() {
+    let mut engine = Engine::new();
+    let script = format!(
+        "{IMPORTS}; wakes: 0
+        for(i, 0, 150000) {{ (() => while(true) {{ Time.nextFrame().value(); wakes = wakes + 1 }}).future() }}"
+    );
+    engine.eval(script).unwrap();
+    (0..3).for_each(|_| engine.tick(0.1).unwrap());
+    assert_eq!(engine.bindings().get::<i64>("wakes").unwrap(), 300_000);
+}
+
+#[test]
+fn tasks_that_leave_a_frames_wait_wake_once() {
+    let body = "log: \"\"
+        wait: (name) => { Time.nextFrame().value(); log = log + name }
+        tasks: [\"a\", \"b\", \"c\", \"d\"]
+        for(i, 0, 4) { name: tasks[i]; tasks[i] = (() => (() => wait(name)).ensure(() => wait(\".\"))).future() }
+        (() => 0).future().value()
+        tasks[1].cancel()
+        for(i, 0, 50) { brief: (() => wait(\"!\")).future(); (() => 0).future().value(); brief.cancel() }
+        Time.nextFrame().value()
+        Time.after(2).value()
+        log";
+    each_host(|mut host| {
+        let log = host.finish(body, 1.0).1;
+        assert_eq!((&log.replace('.', "")[..], log.len()), ("acd", 7));
+    });
+}
+
+#[test]
+fn a_suspended_stack_gives_back_what_it_no_longer_needs() {
+    let mut host = Host::new(Engine::builder());
+    let deep = "f: (n) => if(n == 0) { 0 } else { 1 + f(n - 1) }";
+    let body = format!("{deep}; a: f(500); Time.nextFrame().value(); [a, f(500), [Time.nextFrame().value(), a][1]]");
+    let function = host.function(&body);
+    let tasks: Vec<_> = (0..200).map(|_| host.engine.spawn(&function, ()).unwrap()).collect();
+    for _ in 0..2 {
+        host.tick();
+        host.engine.collect_for(Duration::MAX);
+        assert!(host.engine.memory_used() < 200 * 2000, "{}", host.engine.memory_used());
     }
+    host.tick();
+    assert_eq!(host.engine.convert::<Vec<i64>>(tasks[0].outcome().unwrap().unwrap()).unwrap(), [500; 3]);
+}
+
+#[test]
+fn a_root_that_stops_itself_unwinds_its_tasks_as_that_entry_ends() {
+    for stress in [Stress::Full, Stress::Incremental] {
+        for (ending, answer) in [("[7]", Some(vec![7])), ("(() => 1).parallel().value()", None)] {
+            let printed = Printed::default();
+            let mut host = Host::new(Engine::builder().output(printed.clone()).collector_stress(stress));
+            host.spawn(r#"(() => Time.after(9).value()).ensure(() => print("task"))"#);
+            host.tick();
+            let script = format!(r#"Actor.current().stop(); (() => {ending}).ensure(() => print("entry"))"#);
+            assert_eq!(host.engine.eval_as::<Vec<i64>>(script).ok(), answer);
+            // A wait is abandoned, with its cleanups.
+            assert_eq!(printed.text(), if answer.is_some() { "entry\ntask\n" } else { "task\n" });
+            assert!(host.engine.bindings().names().is_empty());
+            assert_eq!(host.engine.eval("1").unwrap_err().kind(), ErrorKind::Stopped);
+        }
+    }
+}
+
+#[test]
+fn a_stopped_root_takes_only_ticks_until_its_cleanups_end() {
+    let mut host = Host::new(Engine::builder());
+    let task = host.spawn("(() => Time.after(9).value()).ensure(() => Time.nextFrame().value())");
+    host.tick();
+    host.engine.eval("Actor.current().stop()").unwrap();
+    assert_eq!(host.engine.eval("1").unwrap_err().kind(), ErrorKind::Stopped);
+    assert!(!task.is_finished());
+    host.tick();
+    assert_eq!(task.outcome().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(host.engine.tick(0.1).unwrap_err().kind(), ErrorKind::Stopped);
 }
 
 /// The reports of an Actor that is sent one message, whose handler is `body`.

@@ -11,8 +11,8 @@ use super::task::{self, Class, Options, Task, TaskRef};
 use crate::heap::{Marker, Root, Trace, Value};
 use crate::vm::{Escape, Limit, Raised, Vm};
 
-/// A domain that is never idle looks at the wait once in so many rounds.
-const ROUNDS_PER_LOOK: usize = 64;
+/// A wait is not looked into before it has lasted this long, unless the domain is idle. Most replies come sooner.
+const UNWATCHED_ROUNDS: usize = 2;
 /// A wait that the script has bounded in time gets at least this much real time.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// How soon, and how rarely, other domains are asked whether they wait for the clock.
@@ -40,12 +40,14 @@ pub fn finish_entry(vm: &mut Vm, raised: Raised) -> Result<Value, Escape> {
 
 fn see_through(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) -> Result<(), Limit> {
     let (entry, waker, mut wait) = (task.future, driver::thread_waker(), None);
-    for count in 1.. {
+    let (mut last_awaited, mut rounds) = (None, 0);
+    loop {
         let is_idle = driver::round(vm, &waker)? == Round::Idle;
         if entry.is_settled() {
-            break;
+            return Ok(());
         }
-        let Some(awaited) = task.awaited().filter(|_| is_idle || count % ROUNDS_PER_LOOK == 0) else { continue };
+        rounds = if std::mem::replace(&mut last_awaited, task.awaited()) == last_awaited { rounds + 1 } else { 0 };
+        let Some(awaited) = last_awaited.filter(|_| is_idle || rounds >= UNWATCHED_ROUNDS) else { continue };
         wait.take_if(|wait: &mut Wait| Future::of(wait.awaited.value()) != Some(awaited));
         match wait.get_or_insert_with(|| Wait::new(vm, awaited)).judge(scheduler, vm, entry, is_idle) {
             Verdict::Refuse(message) => {
@@ -57,7 +59,6 @@ fn see_through(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) -> Result<(), 
             Verdict::Wait(_) => {}
         }
     }
-    Ok(())
 }
 
 /// One `value()` of the entry.

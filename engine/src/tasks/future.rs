@@ -6,7 +6,7 @@ use super::outlook::Origin;
 use super::scheduler::Scheduler;
 use super::task::{self, TaskRef};
 use super::time::{self, Timer};
-use crate::heap::{Boxed, Gc, Marker, Trace, Value};
+use crate::heap::{Boxed, Gc, Marker, Slot, Trace, Value};
 use crate::vm::{Escape, Limit, Outcome, Problem, Raised, Standard, Vm};
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ pub(super) struct State {
     /// What scripts hold.
     object: Cell<Option<Gc<crate::heap::Object>>>,
     /// The outcome. A task decides it before its children let it be settled. Until then, see `origin`.
-    pub value: Cell<Value>,
+    pub value: Slot,
     pub origin: Cell<Origin>,
     kind: Cell<Kind>,
     is_settled: Cell<bool>,
@@ -126,7 +126,7 @@ impl Future {
     pub fn pending(vm: &mut Vm) -> Future {
         let state = vm.heap.boxed(State {
             object: Cell::new(None),
-            value: Cell::new(Value::NULL),
+            value: Slot::new(Value::NULL),
             origin: Cell::new(Origin::Outside),
             kind: Cell::new(Kind::Resolved),
             is_settled: Cell::new(false),
@@ -184,6 +184,12 @@ impl Future {
         }
     }
 
+    /// The value of a settled Future, if it is resolved.
+    #[inline(always)]
+    pub(super) fn resolution(self) -> Option<Value> {
+        (self.0.kind.get() == Kind::Resolved).then(|| self.0.value.get())
+    }
+
     #[inline]
     pub(super) fn decide(self, vm: &mut Vm, outcome: Settled) {
         let (kind, value) = match outcome {
@@ -192,7 +198,7 @@ impl Future {
             Settled::Cancelled => (Kind::Cancelled, Value::NULL),
         };
         self.0.kind.set(kind);
-        vm.heap.shade(self.0.value.replace(value));
+        vm.heap.store(&self.0.value, value);
     }
 
     pub(super) fn extras(&self) -> std::cell::RefMut<'_, Extras> {

@@ -70,7 +70,7 @@ impl Future {
 
     fn hold(self, vm: &mut Vm, origin: Origin, held: Value) {
         if !self.is_settled() {
-            vm.heap.shade(self.comes_from(origin).0.value.replace(held));
+            vm.heap.store(&self.comes_from(origin).0.value, held);
         }
     }
 }

@@ -257,8 +257,8 @@ pub(super) fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
 #[inline(always)]
 pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
-    let run = |place: &mut Option<Fiber>| match (place, awaited.map(Future::decided)) {
-        (Some(fiber), Some(Settled::Resolved(value))) if fiber.is_plain() && !task.is_asked_to_cancel() => {
+    let run = |place: &mut Option<Fiber>| match (place, awaited.and_then(Future::resolution)) {
+        (Some(fiber), Some(value)) if fiber.is_plain() && !task.is_asked_to_cancel() => {
             begin_turn(scheduler, task);
             vm.resume_plain(fiber, value).map_or(Turn::Suspended, Turn::Exited)
         }

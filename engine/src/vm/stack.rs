@@ -244,7 +244,8 @@ impl Vm {
     #[inline(always)]
     pub(super) fn swap_stack(&mut self, slots: &mut Box<[Slot]>) {
         debug_assert!(self.stack.unmarked.is_empty());
-        std::mem::swap(&mut self.stack.slots, slots);
+        // `mem::swap` goes through a vector register, which the loads that follow would wait for.
+        *slots = std::mem::replace(&mut self.stack.slots, std::mem::take(slots));
         self.stack_end = self.stack.end();
         self.set_base(0);
     }

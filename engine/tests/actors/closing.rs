@@ -1,8 +1,8 @@
 //! Ending a Process whose Actors and jobs are busy or waiting.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, mpsc};
 
 use protos::{Engine, Result, Threads, protos_module};
 
@@ -121,4 +121,46 @@ fn dropping_an_engine_releases_the_listener_that_an_actor_waits_on() {
         bind().unwrap();
         Ok(())
     });
+}
+
+/// Says that a write has begun, and blocks it until the other end of `released` is dropped.
+struct Stuck {
+    entered: mpsc::Sender<()>,
+    released: mpsc::Receiver<()>,
+}
+
+impl std::io::Write for Stuck {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        _ = self.entered.send(());
+        _ = self.released.recv();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn dropping_an_engine_does_not_wait_for_a_print_that_is_stuck() -> Result<()> {
+    let (probe, (entered, has_entered), (release, released)) = (Probe::default(), mpsc::channel(), mpsc::channel());
+    let printer = r#"Probe: import("probe:calls"); start: () => { print(1); Probe.cleanUp() }"#;
+    let builder = Reports::default().builder().threads(Threads::Pool(1)).output(Stuck { entered, released });
+    let mut engine = builder.app_module("app:busy", BUSY).app_module("app:printer", printer).build()?;
+    let shared = probe.clone();
+    engine.register_provider_with(move |_| shared.clone())?;
+    engine
+        .eval(r#"Actor.spawn("app:busy", "waiting").request("ping").value(); Actor.spawn("app:printer", "start")"#)?;
+    has_entered.recv().unwrap();
+    let before = Arc::strong_count(&probe.0);
+    drop(engine);
+    // The other Actor's session has gone.
+    probe.assert_ended(before - 1);
+
+    drop(release);
+    while Arc::strong_count(&probe.0) > 1 {
+        std::thread::yield_now();
+    }
+    probe.assert_ended(1);
+    Ok(())
 }

@@ -144,7 +144,6 @@ fn a_root_that_stops_ends_the_process() {
     with_each_mode(|builder, _| {
         let mut engine = builder.build()?;
         engine.eval("Actor.current().stop()")?;
-        engine.tick(0.0)?;
         assert_eq!(engine.eval("1").unwrap_err().kind(), ErrorKind::Stopped);
         Ok(())
     });

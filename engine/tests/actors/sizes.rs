@@ -104,3 +104,51 @@ fn a_long_parallel_sort_agrees_with_sort() {
         Ok(())
     });
 }
+
+#[test]
+fn the_number_of_domains_is_bounded() {
+    with_each_mode(|builder, reports| {
+        let mut engine = builder.max_domains(3).on_error(protos::OnError::Continue).build()?;
+        let nest = "down: (down, n) => { if(n == 0) { ^0 }; 1 + down.parallel(down, n - 1).value() }";
+        assert_eq!(engine.eval_as::<i64>(format!("{nest}; down(down, 3)"))?, 3);
+        assert!(engine.eval(format!("{nest}; down(down, 4)")).unwrap_err().message().contains("`max_domains`"));
+        let script = r#"hire: () => Actor.spawn("app:helper", "start")
+            hired: [hire(), hire(), hire(), hire()]
+            hired[3].termination().value()
+            hired[0].stop()
+            hired[0].termination().value()
+            hire().request("echo", 5).value()"#;
+        assert_eq!(engine.eval_as::<i64>(script)?, 5);
+        reports.assert_one("`max_domains`");
+        Ok(())
+    });
+}
+
+#[test]
+fn queued_jobs_count_against_their_submitter() {
+    let mut engine = Reports::default().builder().max_memory(1 << 20).build().unwrap();
+    assert_eq!(engine.eval("for(n, 0, 2000) { (() => 1).parallel() }").unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_job_that_has_not_started_is_cancelled_though_every_worker_is_busy() -> protos::Result<()> {
+    let mut engine = Reports::default().builder().threads(Threads::Pool(1)).build()?;
+    let script =
+        "(() => while(true) { }).parallel(); Cancelled.handle(() => (() => 1).parallel().cancel().value(), (e) => 2)";
+    assert_eq!(engine.eval_as::<i64>(script)?, 2);
+    Ok(())
+}
+
+#[test]
+fn an_entry_can_wait_for_the_parallel_functions() {
+    with_each_mode(|builder, reports| {
+        let script = r#"Arrays: import("std:collections/array")
+            many: import("std:collections/list").filled(1200, 1).toArray()
+            Error.handle(() => Arrays.parallelSort(many, (a, b) => nowhere).value(), (e) => 0)
+            doubled: Arrays.parallelMap([3, 1, 2], (n) => n * 2).value()
+            [Arrays.parallelSort(doubled).value()[0], Arrays.parallelReduce(doubled, (a, b) => a + b).value()]"#;
+        assert_eq!(builder.build()?.eval_as::<Vec<i64>>(script)?, [2, 12]);
+        assert_eq!(reports.take().len(), 0);
+        Ok(())
+    });
+}

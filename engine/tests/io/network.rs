@@ -169,3 +169,41 @@ fn dropping_an_engine_closes_a_connection_that_it_was_reading() {
     drop(engine);
     assert_eq!(connection.read(&mut [0]).unwrap(), 0);
 }
+
+#[test]
+fn abort_fails_even_the_committed_write_and_resets_the_peer() {
+    for closing in ["", "client.close()"] {
+        connected(&format!(
+            r#"
+            committed: client.write(large())
+            waiting: [client.write(bytes("lost")), client.read(1)]
+            {closing}
+            same(client.abort().value(), client)
+            fails(IOError, committed)
+            for(future in [...waiting, client.read(1)]) {{ fails(IOLifecycleError, future) }}
+            signals(IOError, () => drain(server))
+            same(client.abort().value(), client.close().value())
+        "#
+        ));
+    }
+}
+
+#[test]
+fn version_6_is_apart_from_version_4() {
+    if TcpListener::bind("[::1]:0").is_err() {
+        return eprintln!("skipped: this machine has no IPv6 loopback");
+    }
+    connected(
+        r#"
+        six: network.listenTcp(6, IpAddress(6, 1), listener.localPort()).value()
+        there: IpEndpoint(IpAddress(6, 1), six.localPort())
+        near: network.connectTcp(there).value()
+        far: six.accept().value()
+        same(far.localEndpoint(), there)
+        same(far.remoteEndpoint(), near.localEndpoint())
+        near.write(bytes("six"))
+        same(text(far.read(10)), "six")
+        fails(IOError, network.connectTcp(IpEndpoint(IpAddress(6, 0xffff7f000001), listener.localPort())))
+    "#,
+    );
+}

@@ -211,3 +211,21 @@ fn queued_output_counts_against_the_memory_limit() {
     let mut engine = Engine::builder().max_memory(2 << 20).stdout(writer).build().unwrap();
     assert!(engine.eval(script).unwrap_err().message().contains("memory"));
 }
+
+/// Gives each thread that reads it a clone of the count, which that thread keeps until it exits.
+struct Marking(std::sync::Arc<()>);
+
+impl io::Read for Marking {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        thread_local!(static MARK: std::cell::Cell<Option<std::sync::Arc<()>>> = const { std::cell::Cell::new(None) });
+        MARK.set(Some(self.0.clone()));
+        Ok(0)
+    }
+}
+
+#[test]
+fn dropping_an_engine_joins_its_idle_threads() {
+    let count = std::sync::Arc::new(());
+    drop(run(Engine::builder().stdin(Marking(count.clone())), "process.stdin().read(1).value()"));
+    assert_eq!(std::sync::Arc::strong_count(&count), 1);
+}
