@@ -497,3 +497,44 @@ fn no_task_starts_once_its_actor_is_stopped() {
     let body = "(() => speeed).future(); Actor.current().stop(); Time.after(9).value()";
     assert_eq!(reports_of_handler(body), [""; 0]);
 }
+
+#[test]
+fn random_waits_and_cancels_lose_no_wake_up() {
+    // Every task must end, and every wait for a frame must take exactly one.
+    let body = r#"(plans) => {
+        (gate, scope, ended): [Tasks.Promise(), Tasks.Scope(), 0]
+        tasks: import("std:collections/list")()
+        pause: (kind) => {
+            if(kind == 0) { start: Time.now(); Time.nextFrame().value(); if(Time.now() != start + 1) { fail() } }
+            if(kind == 1) { Time.after(2).value() }
+            if(kind == 2) { Tasks.first(gate.future(), Time.after(3)).value() }
+            if(kind == 3) { Future.all(Time.nextFrame(), (() => pause(0)).future()).value() }
+            if(kind == 4) { Time.timeout(Time.nextFrame(), 9).then((dt) => pause(0)).value() }
+            if(kind > 4) { tasks[kind % tasks.size()].cancel() }
+        }
+        plans.each((plan) => tasks.add(scope.start(() => {
+            (() => plan.each(pause)).ensure(() => (() => pause(plan.size() % 5)).ensure(() => { ended = ended + 1 }))
+        })))
+        Time.after(4).value()
+        gate.resolve(null)
+        tasks.each((task) => Cancelled.handle(() => task.value(), (error) => null))
+        ended
+    }"#;
+    for seed in 0..12 {
+        each_host(|mut host| {
+            let mut random = fastrand::Rng::with_seed(seed);
+            // A task that cancels in its first turn might cancel one that has not reached its `ensure`.
+            let step =
+                |random: &mut fastrand::Rng| if random.u8(..5) == 0 { random.i64(5..99) } else { random.i64(0..5) };
+            let plans: Vec<Vec<i64>> = (0..25)
+                .map(|_| {
+                    std::iter::once(random.i64(0..5)).chain((0..random.u8(..6)).map(|_| step(&mut random))).collect()
+                })
+                .collect();
+            let play: Function = host.engine.eval_as(format!("{IMPORTS}\n{body}")).unwrap();
+            let task = host.engine.spawn(&play, (plans,)).unwrap();
+            (0..40).for_each(|_| host.engine.tick(1.0).unwrap());
+            assert_eq!(task.outcome().expect("a task is stuck").unwrap().as_i64(), Some(25), "with seed {seed}");
+        });
+    }
+}

@@ -14,6 +14,8 @@ pub enum Owner {
     Current,
     /// The root scope, which waits for nothing, and is cancelled when the domain stops.
     Root,
+    /// The running task or the nearest of its owners that is being cancelled, or else the root scope.
+    Cleanup,
 }
 
 type Edge = Cell<Option<TaskRef>>;
@@ -69,7 +71,12 @@ fn list_of<'a>(scheduler: &'a Scheduler, owner: &'a Option<TaskRef>) -> &'a Edge
 }
 
 pub(super) fn adopt(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, owner: Owner) {
-    let owner = scheduler.current.get().filter(|current| owner == Owner::Current && current.class != Class::Entry);
+    let current = scheduler.current.get().filter(|current| current.class != Class::Entry);
+    let owner = match owner {
+        Owner::Current => current,
+        Owner::Root => None,
+        Owner::Cleanup => std::iter::successors(current, |it| it.family.owner.get()).find(|it| it.is_cleaning_up()),
+    };
     let older = relink(vm, list_of(scheduler, &owner), Some(task));
     older.inspect(|older| older.family.newer.set(Some(task)));
     task.family.older.set(older);

@@ -186,6 +186,11 @@ impl Task {
         self.class == Class::Entry && self.with_fiber(Fiber::has_started) == Some(false)
     }
 
+    /// Whether it is running the cleanups of a cancellation.
+    pub fn is_cleaning_up(&self) -> bool {
+        self.cancellation.get() == Cancellation::Delivered && self.phase.get() != Phase::Lingering
+    }
+
     /// Whether its script is suspended in `value()`.
     pub fn is_suspended(&self) -> bool {
         self.is_blocked() && self.with_fiber(Fiber::has_started) == Some(true)
@@ -198,7 +203,7 @@ pub fn spawn(vm: &mut Vm, callee: Value, selector: Option<Name>, args: &[Value],
     // The root scope is cancelled only once. What a cleanup adds to it later must end with that cleanup instead.
     let is_late = options.owner == Owner::Root && !options.class.is_urgent() && vm.is_stopping();
     if is_late {
-        options.owner = Owner::Current;
+        options.owner = Owner::Cleanup;
     }
     let task = Task::start(&scheduler, vm, future, Some(fiber), options);
     scheduler.enqueue(task);
@@ -399,11 +404,9 @@ fn conclude(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, outcome: Settled,
     if matches!(outcome, Settled::Failed(_)) && !task.future.0.is_observed.get() {
         super::reports::watch(scheduler, vm, task.future);
     }
-    // What was running when its Actor was stopped keeps its outcome, but not its children.
-    if vm.is_stopping() {
-        task.is_outcome_final.set(true);
-    }
-    if cancels_children || task.is_outcome_final.get() {
+    // A handler that was running when its Actor was stopped still replies.
+    task.is_outcome_final.set(task.class == Class::Handler && vm.is_stopping());
+    if cancels_children || task.cancellation.get() == Cancellation::Delivered && vm.is_stopping() {
         cancel(scheduler, vm, task.family.children());
     }
     settle_if_childless(scheduler, vm, task);

@@ -150,6 +150,18 @@ fn a_root_that_stops_ends_the_process() {
 }
 
 #[test]
+fn a_root_that_another_actor_stops_takes_no_more_entries() {
+    with_each_mode(|builder, _| {
+        let stopper = "start: (root) => { root.stop(); ({}) }";
+        let mut engine = builder.app_module("app:stopper", stopper).on_error(OnError::Continue).build()?;
+        let wait = engine.eval(r#"Actor.spawn("app:stopper", "start", Actor.current()).termination().value()"#);
+        assert!(wait.unwrap_err().message().contains("stopped"));
+        assert_eq!(engine.eval("1").unwrap_err().kind(), ErrorKind::Stopped);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_service_takes_messages_until_it_stops_or_fails() {
     const PROGRAM: &str = r#"
         helper: Actor.spawn("app:helper", "start")

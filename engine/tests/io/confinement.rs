@@ -98,3 +98,10 @@ fn only_regular_files_open_and_only_unicode_names_are_listed() {
     "#;
     run(Engine::builder().allow_filesystem(&granted), script);
 }
+
+#[test]
+fn a_folder_that_cannot_be_granted_fails_the_build() {
+    let folder = tempfile::tempdir().unwrap();
+    let error = protos::Engine::builder().allow_filesystem(folder.path().join("missing")).build().unwrap_err();
+    assert!(error.kind() == protos::ErrorKind::Io && error.message().contains("missing"), "{error}");
+}
