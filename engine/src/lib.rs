@@ -44,16 +44,17 @@ mod transfer;
 mod vm;
 
 pub use convert::{
-    BigNumber, ConversionError, Converted, FromScript, Function, Incoming, IntoScript, Name, Number, Object, Outgoing,
-    SlotName, ToScript, Value,
+    Arguments, BigNumber, Bytes, ConversionError, Converted, FromScript, Function, Incoming, IntoArgs, IntoScript,
+    Name, Number, Object, Outgoing, Ref, RefMut, Serde, SlotName, ToScript, Traced, Tracer, Value,
 };
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
 pub use domains::Threads;
-pub use foreign::Environment;
-pub use host::{Arguments, Bindings, Builder, Engine, IntoArgs, OnError, Task};
+pub use foreign::{Context, Environment, HostFunction, HostType, Module, Pack, declarations};
+pub use glam::{self, Vec2, Vec3};
+pub use host::{Bindings, Builder, Engine, OnError, Task};
 pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
 pub use num_bigint::BigInt;
-pub use protos_macros::protos_module;
+pub use protos_macros::{HostType, protos_methods, protos_module};
 #[doc(hidden)]
 pub use vm::Stress;
 
@@ -76,7 +77,9 @@ struct Readme;
 #[doc(hidden)]
 pub mod __private {
     pub use inventory::submit;
+    pub use linkme;
+    pub use smol::unblock;
 
-    pub use crate::foreign::{Block, Call, Constant, Export, IntoReply, Member};
-    pub use crate::vm::Raised;
+    pub use crate::convert::{Claimed, Viewed};
+    pub use crate::foreign::generated::*;
 }

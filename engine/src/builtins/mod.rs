@@ -17,6 +17,7 @@ mod object;
 pub mod print;
 mod range;
 mod string;
+mod vector;
 
 use crate::vm::{RealmBuilder, Standard};
 
@@ -30,6 +31,8 @@ pub fn install(realm: &mut RealmBuilder) {
         (Standard::Capture, matching::CAPTURE_METHODS),
         (Standard::Error, errors::METHODS),
         (Standard::String, string::METHODS),
+        (Standard::Vec2, vector::METHODS),
+        (Standard::Vec3, vector::METHODS),
         (Standard::Array, array::METHODS),
         (Standard::Array, matching::ARRAY_METHODS),
         (Standard::Bytes, bytes::METHODS),

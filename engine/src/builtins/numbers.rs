@@ -57,7 +57,10 @@ impl<const FAMILY: usize> Arithmetic<FAMILY> {
     const TABLE: &'static [Native] = &[
         Native::exact("+", 1, |vm, args| binary::<FAMILY>(vm, args, Number::plus)),
         Native::exact("-", 1, |vm, args| binary::<FAMILY>(vm, args, Number::minus)),
-        Native::exact("*", 1, |vm, args| binary::<FAMILY>(vm, args, Number::times)),
+        Native::exact("*", 1, |vm, args| {
+            let multiple = super::vector::multiple(args.this(), args.get(0));
+            multiple.map_or_else(|| binary::<FAMILY>(vm, args, Number::times), Ok)
+        }),
         Native::exact("/", 1, |vm, args| binary::<FAMILY>(vm, args, Number::divide)),
         Native::exact("negated", 0, |vm, args| unary::<FAMILY>(vm, args, |number| Ok(number.negated()))),
         Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, FAMILIES[FAMILY].0, FAMILIES[FAMILY].2)),

@@ -26,26 +26,28 @@ fn name(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Name> {
     Ok(vm.heap.name_of(text))
 }
 
-fn local_slots(receiver: Value) -> Vec<(Name, Value)> {
-    receiver.as_object().map_or_else(Vec::new, |object| object.entries())
-}
-
-fn local_value(receiver: Value, name: Name) -> Option<Value> {
-    receiver.as_object()?.slot(name).map(|slot| slot.get())
+fn has_local(vm: &Vm, receiver: Value, name: Name) -> bool {
+    receiver.as_object().is_some_and(|object| object.slot(name).is_some()) || vm.field(receiver, name).is_some()
 }
 
 /// The local slot that the first argument names.
 fn local_slot(vm: &mut Vm, args: Args<'_>) -> Outcome<(Name, Value)> {
-    let name = name(vm, args, 0)?;
-    local_value(args.this(), name).map(|value| (name, value)).ok_or_else(|| vm.no_local_slot(name))
+    let (receiver, name) = (args.this(), name(vm, args, 0)?);
+    let value = match receiver.as_object().and_then(|object| object.slot(name).map(|slot| slot.get())) {
+        Some(value) => value,
+        None => vm.field(receiver, name).ok_or_else(|| vm.no_local_slot(name))?.get(vm, receiver)?,
+    };
+    Ok((name, value))
 }
 
 fn has_slot(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    Ok(Value::bool(local_value(args.this(), name(vm, args, 0)?).is_some()))
+    let name = name(vm, args, 0)?;
+    Ok(Value::bool(has_local(vm, args.this(), name)))
 }
 
 fn slot_names(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let mut names = vm.realm.shape_of(args.this()).names();
+    names.extend(vm.fields(args.this()).map(|field| vm.heap.intern(field.name())));
     // UTF-8 sorts as its scalars do.
     names.sort_unstable_by(|left, right| left.as_str().cmp(right.as_str()));
     vm.array_of(names.into_iter().map(Name::value))
@@ -77,7 +79,7 @@ fn object_with(vm: &mut Vm, slots: Vec<(Name, Value)>) -> Outcome {
 
 fn without(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (unwanted, _) = local_slot(vm, args)?;
-    let mut slots = local_slots(args.this());
+    let mut slots = vm.local_slots(args.this())?;
     slots.retain(|&(name, _)| name != unwanted);
     object_with(vm, slots)
 }
@@ -85,10 +87,10 @@ fn without(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn alias(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let new = name(vm, args, 1)?;
     let (_, value) = local_slot(vm, args)?;
-    if local_value(args.this(), new).is_some() {
+    if has_local(vm, args.this(), new) {
         return Err(vm.fail(format!("cannot make an alias `{new}`: there is a local slot of that name")));
     }
-    let mut slots = local_slots(args.this());
+    let mut slots = vm.local_slots(args.this())?;
     slots.push((new, value));
     object_with(vm, slots)
 }

@@ -3,113 +3,139 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 
-use super::{ConversionError, Converted, FromScript, Incoming, IntoScript, Outgoing, ToScript};
-use crate::builtins::map;
-use crate::diagnostics::display;
-use crate::heap::{Buffer, Element, Gc, Value};
-use crate::vm::{Standard, describe};
+use super::machine::{Fallible, Family};
+use super::{ConversionError, Converted, FromScript, Incoming, IntoScript, Outgoing, ToScript, by_value_too};
+use crate::heap::Value;
 
-impl<'a> Incoming<'_, 'a> {
+impl<'s, 'a> Incoming<'s, 'a> {
     #[inline]
-    fn elements<E: Element, T: FromScript<'a>>(
-        &mut self,
-        buffer: Gc<Buffer<E>>,
-        as_value: impl Fn(E) -> Value,
-    ) -> Result<Vec<T>, ConversionError> {
-        let mut elements = Vec::with_capacity(buffer.len());
-        for (index, place) in buffer.places().iter().enumerate() {
-            elements.push(self.part(as_value(E::read(place))).map_err(|error| error.at(index))?);
+    fn each<T: FromScript<'a>>(&mut self, values: impl ExactSizeIterator<Item = Value>) -> Fallible<Vec<T>> {
+        let mut elements = Vec::with_capacity(values.len());
+        for (index, value) in values.enumerate() {
+            elements.push(self.part(value).map_err(|error| error.at(index))?);
         }
         Ok(elements)
     }
 
+    fn octets(&mut self) -> Option<&'s [u8]> {
+        // SAFETY: no script runs and nothing is collected while a conversion has the machine, which is for `'s`.
+        self.machine.octets(self.value).map(|octets| unsafe { &*octets })
+    }
+
     /// The elements of an Array or a List that has exactly `len`.
     #[inline]
-    fn exactly(&self, len: usize) -> Result<Gc<Buffer>, ConversionError> {
+    fn exactly(&mut self, len: usize) -> Fallible<&'s [Value]> {
         let expected = || format!("an Array of size {len}");
-        match self.value.as_sequence().map(|sequence| sequence.buffer()) {
-            Some(buffer) if buffer.len() == len => Ok(buffer),
-            Some(buffer) => Err(ConversionError::mismatch(&expected(), &format!("one of size {}", buffer.len()))),
+        match self.elements() {
+            Some(elements) if elements.len() == len => Ok(elements),
+            Some(elements) => Err(ConversionError::mismatch(&expected(), &format!("one of size {}", elements.len()))),
             None => Err(self.mismatch(&expected())),
         }
     }
 
-    fn entries<K: FromScript<'a>, V: FromScript<'a>, M: FromIterator<(K, V)>>(&mut self) -> Result<M, ConversionError> {
-        let map = self.value.as_any_map().ok_or_else(|| self.mismatch("a Map"))?;
-        let read = |(key, value)| {
-            let read_key = self.part(key).map_err(|error| error.in_key(&display::brief(self.vm, key)))?;
-            Ok((read_key, self.part(value).map_err(|error| error.at(display::brief(self.vm, key)))?))
+    fn entries<K: FromScript<'a>, V: FromScript<'a>, M: FromIterator<(K, V)>>(&mut self) -> Fallible<M> {
+        if self.family() != Family::Map {
+            return Err(self.mismatch("a Map"));
+        }
+        let pairs = self.pairs()?;
+        let read = |&[key, value]: &[Value; 2]| {
+            let read_key = self.part(key).map_err(|error| error.in_key(&self.machine.brief(key)))?;
+            Ok((read_key, self.part(value).map_err(|error| error.at(self.machine.brief(key)))?))
         };
-        map.iter().map(read).collect()
+        pairs.iter().map(read).collect()
     }
 }
 
 impl<'s> Outgoing<'s> {
     #[inline]
-    fn array(
+    pub(super) fn array<T>(
         &mut self,
-        elements: impl ExactSizeIterator<Item = impl IntoScript>,
-    ) -> Result<Converted<'s>, ConversionError> {
-        let buffer = self.vm.heap.checked_buffer(elements.len())?;
-        for (index, element) in elements.enumerate() {
-            buffer.try_push(element.into_script(self).map_err(|error| error.at(index))?.0);
+        elements: impl ExactSizeIterator<Item = T>,
+        convert: impl Fn(&mut Self, T) -> Fallible<Converted<'s>>,
+    ) -> Fallible<Converted<'s>> {
+        let len = elements.len();
+        let (array, first) = self.machine.new_array(len)?;
+        for (index, element) in (0..len).zip(elements) {
+            let value = convert(self, element).map_err(|error| error.at(index))?;
+            // SAFETY: the Array has `len` elements, and no script has seen it or run since it was made.
+            unsafe { first.add(index).write(value.0) };
         }
-        Ok(self.array_around(buffer))
+        Ok(Converted::new(array))
     }
 
     #[inline]
-    fn array_around(&mut self, buffer: Gc<Buffer>) -> Converted<'s> {
-        Converted::new(self.vm.heap.array(self.vm.realm.shape(Standard::Array), buffer))
+    fn sequence(&mut self, elements: impl ExactSizeIterator<Item = impl IntoScript>) -> Fallible<Converted<'s>> {
+        self.array(elements, |out, element| element.into_script(out))
     }
 
-    fn map(
-        &mut self,
-        entries: impl IntoIterator<Item = (impl IntoScript, impl IntoScript)>,
-    ) -> Result<Converted<'s>, ConversionError> {
-        let made = self.vm.heap.map(self.vm.realm.shape(Standard::Map), false);
-        let map = made.as_any_map().expect("a Map was made");
+    fn map(&mut self, entries: impl Iterator<Item = (impl IntoScript, impl IntoScript)>) -> Fallible<Converted<'s>> {
+        let mut pairs = Vec::with_capacity(2 * entries.size_hint().0);
         for (key, value) in entries {
             let key = key.into_script(self)?.0;
-            let value = value.into_script(self).map_err(|error| error.at(display::brief(self.vm, key)))?.0;
-            match map::try_find(self.vm, map, key) {
-                Some(Some(position)) => map.set_value_at(&mut self.vm.heap, position, value)?,
-                Some(None) => map.append(&mut self.vm.heap, key, value, None)?,
-                None => {
-                    return Err(ConversionError::mismatch("a key with the standard `hash` and `==`", describe(key)));
-                }
-            }
+            pairs.extend([key, value.into_script(self).map_err(|error| error.at(self.machine.brief(key)))?.0]);
         }
-        Ok(Converted::new(made))
+        self.machine.new_map(&pairs).map(Converted::new)
     }
 }
+
+/// Octets that scripts see as `Bytes`, and that cross as one block. A plain `Vec<u8>` is an Array of Integers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bytes(pub Vec<u8>);
+
+impl FromScript<'_> for Bytes {
+    fn from_script(mut from: Incoming<'_, '_>) -> Fallible<Bytes> {
+        from.octets().map(|octets| Bytes(octets.into())).ok_or_else(|| from.mismatch("Bytes"))
+    }
+}
+
+impl ToScript for Bytes {
+    fn to_script<'s>(&self, out: &mut Outgoing<'s>) -> Fallible<Converted<'s>> {
+        out.machine.new_bytes(&self.0).map(Converted::new)
+    }
+}
+
+by_value_too!(Bytes);
 
 /// From an Array, a List or Bytes.
 impl<'a, T: FromScript<'a>> FromScript<'a> for Vec<T> {
     #[inline]
     fn from_script(mut from: Incoming<'_, 'a>) -> Result<Vec<T>, ConversionError> {
-        match (from.value.as_sequence(), from.value.as_bytes()) {
-            (Some(sequence), _) => from.elements(sequence.buffer(), |element| element),
-            (_, Some(bytes)) => from.elements(bytes.buffer(), |byte| Value::int(byte.into())),
-            _ => Err(from.mismatch("an Array or a List")),
+        if let Some(elements) = from.elements() {
+            return from.each(elements.iter().copied());
         }
+        let octets = from.octets().ok_or_else(|| from.mismatch("an Array or a List"))?;
+        from.each(octets.iter().map(|&octet| Value::int(octet.into())))
     }
 }
 
 impl<'a, T: FromScript<'a>, const N: usize> FromScript<'a> for [T; N] {
     fn from_script(mut from: Incoming<'_, 'a>) -> Result<[T; N], ConversionError> {
-        let elements = from.elements(from.exactly(N)?, |element| element)?;
+        let values = from.exactly(N)?;
+        let elements = from.each(values.iter().copied())?;
         Ok(elements.try_into().unwrap_or_else(|_| unreachable!("the size was checked")))
     }
 }
 
 /// Implements both outbound traits for a collection, with one of the methods of [`Outgoing`].
 macro_rules! outbound {
+    (@lend map $($element:ident)*) => {};
+    (@lend sequence $element:ident) => {
+        const LENDS: bool = $element::LENDS;
+
+        #[inline]
+        unsafe fn lend<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
+            // SAFETY: the caller's promise covers each element.
+            out.array(self.into_iter(), |out, element| unsafe { element.lend(out) })
+        }
+    };
     ($make:ident: $type:ty, [$($element:ident),*] $($other:tt)*) => {
         impl<$($element: IntoScript,)* $($other)*> IntoScript for $type {
             #[inline]
             fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
                 out.$make(self.into_iter())
             }
+
+            outbound!(@lend $make $($element)*);
         }
 
         impl<$($element: ToScript,)* $($other)*> ToScript for $type {
@@ -121,15 +147,15 @@ macro_rules! outbound {
     };
 }
 
-outbound!(array: Vec<T>, [T]);
-outbound!(array: [T; N], [T] const N: usize);
+outbound!(sequence: Vec<T>, [T]);
+outbound!(sequence: [T; N], [T] const N: usize);
 outbound!(map: HashMap<K, V, S>, [K, V] S);
 outbound!(map: BTreeMap<K, V>, [K, V]);
 
 impl<T: ToScript> ToScript for [T] {
     #[inline]
     fn to_script<'s>(&self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
-        out.array(self.iter())
+        out.sequence(self.iter())
     }
 }
 
@@ -165,17 +191,16 @@ macro_rules! tuple_as_array {
         impl<'a, $($type: FromScript<'a>),*> FromScript<'a> for ($($type,)*) {
             #[inline]
             fn from_script(mut from: Incoming<'_, 'a>) -> Result<Self, ConversionError> {
-                let buffer = from.exactly([$($index),*].len())?;
-                Ok(($(from.part(buffer.places()[$index].get()).map_err(|error| error.at($index))?,)*))
+                let elements = from.exactly([$($index),*].len())?;
+                Ok(($(from.part(elements[$index]).map_err(|error| error.at($index))?,)*))
             }
         }
 
         impl<$($type: IntoScript),*> IntoScript for ($($type,)*) {
             #[inline]
             fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
-                let elements = [$(self.$index.into_script(out).map_err(|error| error.at($index))?.0),*];
-                let buffer = out.vm.heap.buffer_of(elements.into_iter())?;
-                Ok(out.array_around(buffer))
+                let elements = [$(self.$index.into_script(out).map_err(|error| error.at($index))?),*];
+                out.array(elements.into_iter(), |_, element| Ok(element))
             }
         }
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use crate::diagnostics::{Error, ErrorKind};
 use crate::heap::OutOfMemory;
-use crate::vm::{Raised, Vm};
 
 /// How many steps of a long path a message shows, from the outside in.
 const MOST_STEPS_SHOWN: usize = 12;
@@ -29,12 +28,12 @@ impl ConversionError {
     }
 
     #[cold]
-    fn of_kind(kind: ErrorKind, reason: String) -> ConversionError {
+    pub(crate) fn of_kind(kind: ErrorKind, reason: String) -> ConversionError {
         ConversionError(Box::new(Details { kind, reason, path: Vec::new() }))
     }
 
     #[cold]
-    pub(super) fn mismatch(expected: &str, found: &str) -> ConversionError {
+    pub(crate) fn mismatch(expected: &str, found: &str) -> ConversionError {
         ConversionError::new(format!("expected {expected}, found {found}"))
     }
 
@@ -68,10 +67,8 @@ impl ConversionError {
         Error::new(self.0.kind, format!("{subject}: {self}"))
     }
 
-    /// For a script.
-    #[cold]
-    pub(crate) fn raise(self, vm: &mut Vm, subject: impl fmt::Display) -> Raised {
-        if self.0.kind == ErrorKind::Limit { OutOfMemory.into() } else { vm.fail(format!("{subject}: {self}")) }
+    pub(crate) fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 }
 

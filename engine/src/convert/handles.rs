@@ -6,9 +6,12 @@
 
 use std::fmt;
 
+use super::machine::{Family, Machine};
 use super::{ConversionError, Converted, FromScript, Incoming, Outgoing, ToScript, by_value_too};
-use crate::heap::{self, Gc, Root};
-use crate::vm::{Standard, Vm, describe};
+use crate::heap::{self, Gc, Keep, Tracer};
+use crate::vm::Vm;
+
+const NO_ENGINE: u64 = 0;
 
 /// Any script value, kept alive until the last clone is dropped. It works only with the engine that made it.
 ///
@@ -17,21 +20,29 @@ use crate::vm::{Standard, Vm, describe};
 pub struct Value {
     value: heap::Value,
     engine: u64,
-    /// Scalars and the prelude's objects need none.
-    _root: Option<Root>,
+    /// Scalars and the prelude's objects need none, and nor does a handle that its owner's cell marks.
+    root: Option<Keep>,
+    family: Family,
 }
 
 impl Value {
     #[inline]
-    pub(crate) fn new(vm: &mut Vm, value: heap::Value) -> Value {
-        let is_collectable = value.as_raw().is_some_and(|cell| !cell.is_immortal());
-        Value { value, engine: vm.id, _root: is_collectable.then(|| vm.heap.root(value)) }
+    pub(crate) fn new(machine: &mut dyn Machine, value: heap::Value) -> Value {
+        Value { value, engine: machine.id(), root: machine.keep(value), family: machine.family(value) }
     }
 
-    /// The value itself, if it is in the heap of `vm`.
+    /// The value itself, if it is in the heap of `machine`.
     #[inline(always)]
-    pub(crate) fn open(&self, vm: &Vm) -> Result<heap::Value, ConversionError> {
-        if self.engine == vm.id { Ok(self.value) } else { Err(ConversionError::wrong_engine()) }
+    pub(crate) fn open(&self, machine: &dyn Machine) -> Result<heap::Value, ConversionError> {
+        if self.engine == machine.id() { Ok(self.value) } else { Err(ConversionError::wrong_engine()) }
+    }
+
+    pub(super) fn visit(&mut self, tracer: &mut Tracer<'_>) {
+        match &mut tracer.reroot {
+            Some(reroot) if self.engine == tracer.engine => self.root = reroot(self.value),
+            None if self.root.is_none() => self.engine = NO_ENGINE,
+            _ => {}
+        }
     }
 
     /// Whether this is `null`.
@@ -58,7 +69,9 @@ impl Value {
         match (self.as_i64(), self.as_f64()) {
             (Some(int), _) => write!(formatter, "{type_name}({int})"),
             (_, Some(float)) => write!(formatter, "{type_name}({float:?})"),
-            _ => write!(formatter, "{type_name}({})", describe(self.value).trim_matches('`')),
+            _ if self.is_null() => write!(formatter, "{type_name}(null)"),
+            _ if let Some(boolean) = self.as_bool() => write!(formatter, "{type_name}({boolean})"),
+            _ => write!(formatter, "{type_name}({:?})", self.family),
         }
     }
 }
@@ -66,7 +79,7 @@ impl Value {
 impl FromScript<'_> for Value {
     #[inline]
     fn from_script(from: Incoming<'_, '_>) -> Result<Value, ConversionError> {
-        Ok(Value::new(from.vm, from.value))
+        Ok(Value::new(from.machine, from.value))
     }
 }
 
@@ -77,9 +90,9 @@ impl AsRef<Value> for Value {
     }
 }
 
-/// A [`Value`] that can have slots: a plain object, a collection or a Closure.
+/// A [`Value`] that can have slots: a plain object, a collection, a Closure or a host's value.
 #[derive(Clone)]
-pub struct Object(Value);
+pub struct Object(pub(super) Value);
 
 impl Object {
     pub(crate) fn new(vm: &mut Vm, object: Gc<heap::Object>) -> Object {
@@ -89,28 +102,26 @@ impl Object {
 
 impl FromScript<'_> for Object {
     #[inline]
-    fn from_script(from: Incoming<'_, '_>) -> Result<Object, ConversionError> {
-        let object = from.value.as_object().ok_or_else(|| from.mismatch("an object"))?;
-        Ok(Object::new(from.vm, object))
+    fn from_script(mut from: Incoming<'_, '_>) -> Result<Object, ConversionError> {
+        if !(Family::Bytes..=Family::Host).contains(&from.family()) {
+            return Err(from.mismatch("an object"));
+        }
+        Ok(Object(Value::new(from.machine, from.value)))
     }
 }
 
 /// A [`Value`] that is a Closure, or an object that overrides `call`.
 #[derive(Clone)]
-pub struct Function(Value);
+pub struct Function(pub(super) Value);
 
 impl FromScript<'_> for Function {
     #[inline]
     fn from_script(from: Incoming<'_, '_>) -> Result<Function, ConversionError> {
-        if from.value.is_closure() || overrides_call(from.vm, from.value) {
-            return Ok(Function(Value::new(from.vm, from.value)));
+        if from.machine.is_function(from.value) {
+            return Ok(Function(Value::new(from.machine, from.value)));
         }
         Err(from.mismatch("a Closure"))
     }
-}
-
-fn overrides_call(vm: &mut Vm, value: heap::Value) -> bool {
-    vm.is_invokable(value) && !vm.finds_standard(value, vm.realm.selectors.call, Standard::Object)
 }
 
 macro_rules! narrower_than_value {
@@ -137,13 +148,13 @@ macro_rules! handles {
         impl ToScript for $type {
             #[inline(always)]
             fn to_script<'s>(&self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
-                self.as_ref().open(out.vm).map(Converted::new)
+                self.as_ref().open(out.machine).map(Converted::new)
             }
         }
 
         by_value_too!($type);
 
-        /// Shows a number, or else only the family: the rest is in the engine.
+        /// Shows a scalar, or else only the family: the rest is in the engine.
         impl fmt::Debug for $type {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.as_ref().debug_as(stringify!($type), formatter)

@@ -5,22 +5,35 @@
 //! [`Incoming`] or a [`Converted`] cannot outlive the call that was given it,
 //! nor be handed to another engine. Only a handle lasts, and it has a root.
 
+mod arguments;
+mod borrows;
 mod collections;
 mod error;
 mod handles;
+mod local;
+pub(crate) mod machine;
 mod names;
 mod number;
 mod scalars;
+mod serde;
+mod traced;
+mod vectors;
 
 use std::marker::PhantomData;
 
+pub use self::arguments::{Arguments, IntoArgs, pass, with_arguments};
+pub use self::borrows::{Claimed, Ref, RefMut, Viewed};
+pub use self::collections::Bytes;
 pub(crate) use self::collections::for_each_tuple;
 pub use self::error::ConversionError;
 pub use self::handles::{Function, Object, Value};
+pub use self::local::{name_of, unavailable};
+use self::machine::{Fallible, Family, Machine};
 pub use self::names::{Name, SlotName};
 pub use self::number::{BigNumber, Number};
+pub use self::serde::Serde;
+pub use self::traced::{Traced, Tracer};
 use crate::heap;
-use crate::vm::{Vm, describe};
 
 /// Bounds the Rust stack when a recursive type is read from cyclic data.
 const MOST_DEPTH: u32 = 128;
@@ -30,13 +43,41 @@ const MOST_DEPTH: u32 = 128;
 pub trait FromScript<'a>: Sized {
     /// Reads `value`, or says why it does not fit.
     fn from_script(value: Incoming<'_, 'a>) -> Result<Self, ConversionError>;
+
+    /// For a parameter of type `&Self`. A host type is borrowed, not copied.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn view(value: Incoming<'_, 'a>) -> Result<Viewed<'a, Self>, ConversionError> {
+        Self::from_script(value).map(Viewed::Copied)
+    }
+
+    /// For a parameter of type `Self`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn claim(value: Incoming<'_, 'a>) -> Result<Claimed<'a, Self>, ConversionError> {
+        Self::from_script(value).map(Claimed::copied)
+    }
 }
 
 /// A Rust type that can be given to a script by value.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be given to a script")]
-pub trait IntoScript {
+pub trait IntoScript: Sized {
+    /// Whether `lend` may make a loan.
+    #[doc(hidden)]
+    const LENDS: bool = false;
+
     /// Makes the script's value.
     fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError>;
+
+    /// As `into_script`, for an argument of a call.
+    ///
+    /// # Safety
+    /// The loans that this makes must be ended before anything that `self` borrows is.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn lend<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
+        self.into_script(out)
+    }
 }
 
 /// A Rust type that can be given to a script by reference, alone or inside a borrowed collection.
@@ -75,49 +116,87 @@ use by_value_too;
 
 /// A script's value, while [`FromScript`] reads it.
 pub struct Incoming<'s, 'a> {
-    vm: &'s mut Vm,
-    value: heap::Value,
+    pub(crate) machine: &'s mut dyn Machine,
+    pub(crate) value: heap::Value,
     depth: u32,
+    /// Whether scripts may run during `'a`, with only the outermost value sure to stay alive.
+    has_callbacks: bool,
     uncollected: PhantomData<&'a ()>,
 }
 
 impl<'s, 'a> Incoming<'s, 'a> {
     /// # Safety
-    /// `value` must belong to `vm`, which must not collect or be dropped during `'a`.
+    /// `value` must belong to `machine`, which must not collect or be dropped during `'a`.
     #[inline(always)]
-    pub(crate) unsafe fn new(vm: &'s mut Vm, value: heap::Value) -> Incoming<'s, 'a> {
-        Incoming { vm, value, depth: 0, uncollected: PhantomData }
+    pub(crate) unsafe fn new(machine: &'s mut dyn Machine, value: heap::Value) -> Incoming<'s, 'a> {
+        Incoming { machine, value, depth: 0, has_callbacks: false, uncollected: PhantomData }
+    }
+
+    /// # Safety
+    /// `value` must be an argument of the running native, which must outlast `'a`, and say whether it calls back.
+    #[inline(always)]
+    pub(crate) unsafe fn argument(machine: &'s mut dyn Machine, value: heap::Value, has_callbacks: bool) -> Self {
+        Incoming { machine, value, depth: 0, has_callbacks, uncollected: PhantomData }
     }
 
     /// Reads the value as a `T`.
     #[inline(always)]
     pub fn read<T: FromScript<'a>>(&mut self) -> Result<T, ConversionError> {
-        T::from_script(Incoming { vm: self.vm, ..*self })
+        T::from_script(Incoming { machine: self.machine, ..*self })
     }
 
     /// Reads one of the value's slots, local or inherited.
     pub fn slot<T: FromScript<'a>>(&mut self, name: &str) -> Result<T, ConversionError> {
-        let interned = self.vm.heap.intern(name);
-        let Some((stored, home)) = self.vm.lookup(self.value, interned) else {
-            return Err(self.mismatch(&format!("an object with a slot `{name}`")));
-        };
-        let found = self.vm.extract(stored, self.value, home)?;
+        let interned = self.machine.name(name)?;
+        let found = self.machine.slot(self.value, interned)?;
+        let found = found.ok_or_else(|| self.mismatch(&format!("an object with a slot `{name}`")))?;
         self.part(found).map_err(|error| error.in_slot(name))
     }
 
     /// The error for a value of the wrong family. `expected` reads like `"a String"`.
     #[inline(always)]
     pub fn mismatch(&self, expected: &str) -> ConversionError {
-        ConversionError::mismatch(expected, describe(self.value))
+        ConversionError::mismatch(expected, self.machine.describe(self.value))
     }
 
-    /// Reads something that the value holds.
     #[inline(always)]
-    fn part<T: FromScript<'a>>(&mut self, value: heap::Value) -> Result<T, ConversionError> {
+    fn family(&mut self) -> Family {
+        self.machine.family(self.value)
+    }
+
+    /// Makes the value last for all of `'a`, so that something may be borrowed from it.
+    #[inline(always)]
+    pub(crate) fn hold(&mut self) {
+        if self.has_callbacks && self.depth > 0 {
+            self.machine.pin(self.value);
+        }
+    }
+
+    /// Those of an Array or a List.
+    #[inline(always)]
+    fn elements(&mut self) -> Option<&'s [heap::Value]> {
+        // SAFETY: no script runs and nothing is collected while a conversion has the machine, which is for `'s`.
+        self.machine.elements(self.value).map(|elements| unsafe { &*elements })
+    }
+
+    /// A Map's entries, or anything else's local slots.
+    fn pairs(&mut self) -> Fallible<&'s [[heap::Value; 2]]> {
+        // SAFETY: as in `elements`.
+        self.machine.pairs(self.value).map(|pairs| unsafe { &*pairs }.as_chunks().0)
+    }
+
+    /// For something that the value holds.
+    #[inline(always)]
+    fn descend(&mut self, value: heap::Value) -> Fallible<Incoming<'_, 'a>> {
         if self.depth == MOST_DEPTH {
             return Err(ConversionError::new("the value contains itself, or is nested too deeply"));
         }
-        T::from_script(Incoming { vm: self.vm, value, depth: self.depth + 1, uncollected: PhantomData })
+        Ok(Incoming { machine: self.machine, value, depth: self.depth + 1, ..*self })
+    }
+
+    #[inline(always)]
+    fn part<T: FromScript<'a>>(&mut self, value: heap::Value) -> Fallible<T> {
+        T::from_script(self.descend(value)?)
     }
 }
 
@@ -126,7 +205,7 @@ type Brand<'s> = PhantomData<fn(&'s ()) -> &'s ()>;
 
 /// The engine, while [`IntoScript`] makes a value in it.
 pub struct Outgoing<'s> {
-    vm: &'s mut Vm,
+    pub(crate) machine: &'s mut dyn Machine,
     brand: Brand<'s>,
 }
 
@@ -142,22 +221,23 @@ impl Converted<'_> {
 }
 
 impl<'s> Outgoing<'s> {
+    #[inline(always)]
+    fn new(machine: &'s mut dyn Machine) -> Outgoing<'s> {
+        Outgoing { machine, brand: PhantomData }
+    }
+
     /// A fresh, open object with these slots. A name may not be repeated.
     pub fn object(&mut self, slots: &[(&str, Converted<'s>)]) -> Result<Converted<'s>, ConversionError> {
-        let object = self.vm.plain_object(slots.len());
+        let mut pairs = smallvec::SmallVec::<[heap::Value; 16]>::new();
         for &(name, value) in slots {
-            let interned = self.vm.heap.intern(name);
-            if object.slot(interned).is_some() {
-                return Err(ConversionError::new(format!("the slot `{name}` is given twice")));
-            }
-            self.vm.add_slot(object, interned, value.0);
+            pairs.extend([self.machine.name(name)?, value.0]);
         }
-        Ok(Converted::new(object.value()))
+        self.machine.new_object(&pairs).map(Converted::new)
     }
 }
 
-/// `value` in the heap of `vm`. It is good until the next safepoint.
+/// `value` in the heap of `machine`. It is good until the next safepoint.
 #[inline(always)]
-pub fn to_heap(vm: &mut Vm, value: impl IntoScript) -> Result<heap::Value, ConversionError> {
-    Ok(value.into_script(&mut Outgoing { vm, brand: PhantomData })?.0)
+pub fn to_heap(machine: &mut dyn Machine, value: impl IntoScript) -> Result<heap::Value, ConversionError> {
+    Ok(value.into_script(&mut Outgoing::new(machine))?.0)
 }

@@ -1,5 +1,6 @@
 //! How the host names a slot.
 
+use super::machine::Machine;
 use super::{ConversionError, Value};
 use crate::heap;
 use crate::vm::Vm;
@@ -28,14 +29,12 @@ pub enum Spelling<'a> {
 }
 
 impl Spelling<'_> {
+    /// The interned String.
     #[inline(always)]
-    pub(crate) fn resolve(self, vm: &mut Vm) -> Result<heap::Name, ConversionError> {
+    pub(crate) fn resolve(self, machine: &mut dyn Machine) -> Result<heap::Value, ConversionError> {
         match self {
-            Spelling::Text(text) => {
-                vm.heap.check_string_room(text.len())?;
-                Ok(vm.heap.intern(text))
-            }
-            Spelling::Interned(name) => Ok(heap::Name::of(name.0.open(vm)?).expect("it was interned")),
+            Spelling::Text(text) => machine.name(text),
+            Spelling::Interned(name) => name.0.open(machine),
         }
     }
 }

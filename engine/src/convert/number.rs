@@ -7,10 +7,10 @@ use std::ops::Neg;
 
 use num_bigint::BigInt;
 
+use super::machine::Machine;
 use super::{ConversionError, Converted, FromScript, Incoming, IntoScript, Outgoing, ToScript};
-use crate::heap::{Tag, Value};
+use crate::heap::Value;
 use crate::number::Number as Tower;
-use crate::vm::{Vm, describe};
 
 pub(super) const REAL: &str = "a real Number";
 
@@ -37,7 +37,7 @@ impl Number {
 
     /// The numerator and the positive denominator, in lowest terms. Nothing, for a Float.
     pub fn to_ratio(&self) -> Option<(BigInt, BigInt)> {
-        match &*self.view().tower() {
+        match &*self.operand().tower() {
             Tower::Fraction(fraction) => Some((fraction.numer().clone(), fraction.denom().clone())),
             other => Some((other.to_big()?.into_owned(), BigInt::from(1))),
         }
@@ -54,7 +54,7 @@ impl Number {
     }
 
     /// `real` must not be a Complex.
-    fn from_tower(real: Tower) -> Number {
+    pub(crate) fn from_tower(real: Tower) -> Number {
         match real {
             Tower::Int(int) => Number::Int(int),
             Tower::Float(float) => Number::Float(float),
@@ -62,8 +62,12 @@ impl Number {
         }
     }
 
+    pub(crate) fn into_tower(self) -> Tower {
+        self.operand().tower().into_owned()
+    }
+
     #[inline(always)]
-    fn view(&self) -> View<'_> {
+    fn operand(&self) -> View<'_> {
         match self {
             Number::Int(int) => View::Int(*int),
             Number::Float(float) => View::Float(*float),
@@ -128,7 +132,7 @@ impl Neg for Number {
         match self {
             Number::Int(int) if int != i64::MIN => Number::Int(-int),
             Number::Float(float) => Number::Float(-float),
-            _ => self.view().negated(),
+            _ => self.operand().negated(),
         }
     }
 }
@@ -144,7 +148,7 @@ impl PartialOrd for Number {
                 left.partial_cmp(&(right as f64))
             }
             (&Number::Int(left), Number::Float(right)) if is_exact_as_float(left) => (left as f64).partial_cmp(right),
-            _ => self.view().compare(other.view()),
+            _ => self.operand().compare(other.operand()),
         }
     }
 }
@@ -159,7 +163,7 @@ impl PartialEq for Number {
 /// As `print` writes it.
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.view().tower().fmt(formatter)
+        self.operand().tower().fmt(formatter)
     }
 }
 
@@ -169,18 +173,16 @@ impl FromScript<'_> for Number {
         match (from.value.as_int(), from.value.as_float()) {
             (Some(int), _) => Ok(Number::Int(int)),
             (_, Some(float)) => Ok(Number::Float(float)),
-            _ => read_big(from.value).map(Number::Big),
+            _ => read_big(from.machine, from.value).map(Number::Big),
         }
     }
 }
 
 #[cold]
 #[inline(never)]
-fn read_big(value: Value) -> Result<BigNumber, ConversionError> {
-    match value.as_big_number().filter(|_| !value.is(Tag::Complex)) {
-        Some(big) => Ok(BigNumber(Box::new(Tower::clone(&big)))),
-        None => Err(ConversionError::mismatch(REAL, describe(value))),
-    }
+fn read_big(machine: &mut dyn Machine, value: Value) -> Result<BigNumber, ConversionError> {
+    let big = machine.big_number(value).map(|big| BigNumber(Box::new(big)));
+    big.ok_or_else(|| ConversionError::mismatch(REAL, machine.describe(value)))
 }
 
 impl IntoScript for Number {
@@ -189,15 +191,15 @@ impl IntoScript for Number {
         match self {
             Number::Int(int) => int.into_script(out),
             Number::Float(float) => float.into_script(out),
-            Number::Big(big) => write_big(out.vm, big).map(Converted::new),
+            Number::Big(big) => write_big(out.machine, big).map(Converted::new),
         }
     }
 }
 
 #[cold]
 #[inline(never)]
-fn write_big(vm: &mut Vm, big: BigNumber) -> Result<Value, ConversionError> {
-    super::scalars::store_number(vm, *big.0)
+fn write_big(machine: &mut dyn Machine, big: BigNumber) -> Result<Value, ConversionError> {
+    machine.new_number(*big.0)
 }
 
 impl ToScript for Number {

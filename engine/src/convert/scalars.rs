@@ -3,13 +3,11 @@
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
+use super::machine::{Family, Machine};
 use super::{ConversionError, Converted, FromScript, Incoming, IntoScript, Outgoing, ToScript, by_value_too};
-use crate::diagnostics::display;
-use crate::heap::{OutOfMemory, Value};
-use crate::number::{MAX_INTEGER_BITS, Number, NumberError};
-use crate::vm::{Vm, describe};
+use crate::heap::Value;
 
-by_value_too!((), bool, f32, f64, String);
+by_value_too!((), bool, f32, f64, char, String);
 
 /// Discards any value.
 impl FromScript<'_> for () {
@@ -47,7 +45,7 @@ macro_rules! integers {
             fn from_script(from: Incoming<'_, '_>) -> Result<$type, ConversionError> {
                 match from.value.as_int().and_then(|int| int.$narrow()) {
                     Some(int) => Ok(int),
-                    None => read_wide(from.vm, from.value, BigInt::$narrow, [<$type>::MIN, <$type>::MAX]),
+                    None => read_wide(from.machine, from.value, BigInt::$narrow, [<$type>::MIN, <$type>::MAX]),
                 }
             }
         }
@@ -73,32 +71,35 @@ integers!(u8: to_u8, u16: to_u16, u32: to_u32, u64: to_u64, u128: to_u128, usize
 #[cold]
 #[inline(never)]
 fn read_wide<T: std::fmt::Display>(
-    vm: &Vm,
+    machine: &mut dyn Machine,
     value: Value,
     narrow: fn(&BigInt) -> Option<T>,
     [least, most]: [T; 2],
 ) -> Result<T, ConversionError> {
-    if !value.is_integer() {
-        return Err(ConversionError::mismatch("an Integer", describe(value)));
-    }
-    let fitting = value.with_number(|number| narrow(&*number.to_big()?)).flatten();
-    fitting.ok_or_else(|| {
-        let is_short = value.with_number(Number::heap_bytes).is_some_and(|bytes| bytes <= 32);
-        let found = if is_short { display::brief(vm, value) } else { "one far outside that range".into() };
+    let integer = read_integer(machine, value)?;
+    narrow(&integer).ok_or_else(|| {
+        let found = if integer.bits() <= 256 { machine.brief(value) } else { "one far outside that range".into() };
         ConversionError::mismatch(&format!("an Integer from {least} to {most}"), &found)
     })
 }
 
+fn read_integer(machine: &mut dyn Machine, value: Value) -> Result<BigInt, ConversionError> {
+    if machine.family(value) != Family::Integer {
+        return Err(ConversionError::mismatch("an Integer", machine.describe(value)));
+    }
+    let big = || Some(machine.big_number(value)?.to_big()?.into_owned());
+    Ok(value.as_int().map(BigInt::from).or_else(big).expect("an Integer is small or big"))
+}
+
 impl FromScript<'_> for BigInt {
     fn from_script(from: Incoming<'_, '_>) -> Result<BigInt, ConversionError> {
-        let integer = from.value.with_number(|number| Some(number.to_big()?.into_owned()));
-        integer.flatten().ok_or_else(|| from.mismatch("an Integer"))
+        read_integer(from.machine, from.value)
     }
 }
 
 impl IntoScript for BigInt {
     fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
-        store_number(out.vm, self.into()).map(Converted::new)
+        out.machine.new_number(self.into()).map(Converted::new)
     }
 }
 
@@ -108,28 +109,20 @@ impl ToScript for BigInt {
     }
 }
 
-pub(super) fn store_number(vm: &mut Vm, number: Number) -> Result<Value, ConversionError> {
-    if matches!(&number, Number::Big(big) if big.bits() > MAX_INTEGER_BITS) {
-        return Err(ConversionError::new(NumberError::TooLarge.to_string()));
-    }
-    vm.heap.check_room(number.heap_bytes())?;
-    Ok(vm.heap.number(number))
-}
-
 /// Takes an Integer or a Fraction too, as the nearest Float.
 impl FromScript<'_> for f64 {
     #[inline(always)]
     fn from_script(from: Incoming<'_, '_>) -> Result<f64, ConversionError> {
         let small = from.value.as_float().or_else(|| from.value.as_int().map(|int| int as f64));
-        small.map_or_else(|| round_big(from.value), Ok)
+        small.map_or_else(|| round_big(from.machine, from.value), Ok)
     }
 }
 
 #[cold]
 #[inline(never)]
-fn round_big(value: Value) -> Result<f64, ConversionError> {
-    let nearest = value.with_number(Number::to_float).and_then(Result::ok);
-    nearest.ok_or_else(|| ConversionError::mismatch(super::number::REAL, describe(value)))
+fn round_big(machine: &mut dyn Machine, value: Value) -> Result<f64, ConversionError> {
+    let nearest = machine.big_number(value).and_then(|big| big.to_float().ok());
+    nearest.ok_or_else(|| ConversionError::mismatch(super::number::REAL, machine.describe(value)))
 }
 
 impl ToScript for f64 {
@@ -155,24 +148,40 @@ impl ToScript for f32 {
 
 impl<'a: 'text, 'text> FromScript<'a> for &'text str {
     #[inline(always)]
-    fn from_script(from: Incoming<'_, 'a>) -> Result<&'text str, ConversionError> {
-        let string = from.value.as_str().ok_or_else(|| from.mismatch("a String"))?;
-        // SAFETY: whoever made the `Incoming` promised that nothing is collected during `'a`.
-        Ok(unsafe { string.as_str_unbounded() })
+    fn from_script(mut from: Incoming<'_, 'a>) -> Result<&'text str, ConversionError> {
+        from.hold();
+        // SAFETY: the String is now sure to last for `'a`, and its text never changes or moves.
+        from.machine.text(from.value).map(|text| unsafe { &*text }).ok_or_else(|| from.mismatch("a String"))
     }
 }
 
 impl FromScript<'_> for String {
     #[inline]
     fn from_script(from: Incoming<'_, '_>) -> Result<String, ConversionError> {
-        <&str>::from_script(from).map(str::to_owned)
+        // SAFETY: it is copied at once.
+        from.machine.text(from.value).map(|text| unsafe { &*text }.into()).ok_or_else(|| from.mismatch("a String"))
+    }
+}
+
+/// A String of one scalar.
+impl FromScript<'_> for char {
+    fn from_script(mut from: Incoming<'_, '_>) -> Result<char, ConversionError> {
+        let found = |from: &mut Incoming<'_, '_>| from.machine.brief(from.value);
+        let only = from.read::<&str>()?.parse();
+        only.map_err(|_| ConversionError::mismatch("a String of one character", &found(&mut from)))
+    }
+}
+
+impl ToScript for char {
+    fn to_script<'s>(&self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
+        self.encode_utf8(&mut [0; 4]).to_script(out)
     }
 }
 
 impl ToScript for str {
     #[inline]
     fn to_script<'s>(&self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
-        Ok(Converted::new(out.vm.string(self).map_err(|_| OutOfMemory)?))
+        out.machine.new_text(self).map(Converted::new)
     }
 }
 
@@ -192,6 +201,14 @@ impl<'a, T: FromScript<'a>> FromScript<'a> for Option<T> {
 }
 
 impl<T: IntoScript> IntoScript for Option<T> {
+    const LENDS: bool = T::LENDS;
+
+    #[inline(always)]
+    unsafe fn lend<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
+        // SAFETY: the caller's promise.
+        self.map_or(Ok(Converted::new(Value::NULL)), |value| unsafe { value.lend(out) })
+    }
+
     #[inline(always)]
     fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
         self.map_or(Ok(Converted::new(Value::NULL)), |value| value.into_script(out))

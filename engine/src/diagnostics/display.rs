@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::wording;
-use crate::heap::{Gc, Name, Object, OutOfMemory, Tag, Value};
+use crate::heap::{Gc, Name, Object, OutOfMemory, Storage, Tag, Value};
+use crate::number::Number;
 use crate::vm::{Note, Realm, Standard, Vm};
 
 /// Anything that has parts is written as `...` this deep, which also bounds the recursion.
@@ -19,8 +20,9 @@ pub enum Notes {
 }
 
 /// Appends `value` as `print` shows it. Shared parts are repeated, so the text can be far larger than the value.
-pub fn write(vm: &Vm, text: &mut String, value: Value, notes: Notes) -> Result<(), OutOfMemory> {
-    let mut printer = Printer { realm: vm.realm, text, most_bytes: vm.heap.limit(), notes, path: Vec::new() };
+pub fn write(vm: &mut Vm, text: &mut String, value: Value, notes: Notes) -> Result<(), OutOfMemory> {
+    let mut printer =
+        Printer { realm: vm.realm, most_bytes: vm.heap.limit(), vm: Some(vm), text, notes, path: Vec::new() };
     match value.as_str() {
         Some(string) => printer.write_str(string.as_str()),
         None => printer.value(value),
@@ -42,7 +44,8 @@ pub(super) fn slots(vm: &Vm, error: Value) -> String {
 
 fn start_of(vm: &Vm, most_bytes: usize, write: impl FnOnce(&mut Printer<'_>) -> fmt::Result) -> String {
     let mut text = String::new();
-    let mut printer = Printer { realm: vm.realm, text: &mut text, most_bytes, notes: Notes::Hidden, path: Vec::new() };
+    let mut printer =
+        Printer { realm: vm.realm, vm: None, text: &mut text, most_bytes, notes: Notes::Hidden, path: Vec::new() };
     if write(&mut printer).is_err() {
         text.push_str("...");
     }
@@ -51,6 +54,8 @@ fn start_of(vm: &Vm, most_bytes: usize, write: impl FnOnce(&mut Printer<'_>) -> 
 
 struct Printer<'a> {
     realm: &'static Realm,
+    /// Without it, the fields of a host's value are left out.
+    vm: Option<&'a mut Vm>,
     text: &'a mut String,
     most_bytes: usize,
     notes: Notes,
@@ -73,6 +78,16 @@ impl Printer<'_> {
         }
         if let Some(string) = value.as_str() {
             return self.quoted(string.as_str());
+        }
+        if value.is_vector() {
+            let (open, count) = if value.is(Tag::Vec3) { ("vec3(", 3) } else { ("vec2(", 2) };
+            // Through its shortest text, so that 0.1 is not written with the digits that widening adds.
+            let shortest = |lane: f32| Number::Float(lane.to_string().parse().expect("a float's text parses"));
+            let lanes = value.lanes().to_array().into_iter().take(count).map(shortest);
+            return self.list([open, ")"], lanes, |printer, lane| write!(printer, "{lane}"));
+        }
+        if let Some(class) = value.packed_class() {
+            return self.host_value(value, class.storage);
         }
         let Some(object) = value.as_object() else {
             return self.write_str(value.as_bool().map_or("null", |value| if value { "true" } else { "false" }));
@@ -119,8 +134,24 @@ impl Printer<'_> {
                 printer.write_str(": ")?;
                 printer.value(value)
             })
+        } else if let Some(cell) = value.as_host_cell() {
+            self.host_value(value, cell.storage)
         } else {
             self.object(value, object)
+        }
+    }
+
+    /// The type's name and the fields, if those can be read now.
+    fn host_value(&mut self, value: Value, storage: &Storage) -> fmt::Result {
+        self.write_str(storage.name)?;
+        let Some(vm) = &mut self.vm else { return Ok(()) };
+        match vm.local_slots(value) {
+            Ok(slots) if slots.is_empty() => Ok(()),
+            Ok(slots) => self.slots(slots),
+            Err(raised) => {
+                _ = vm.take_cause(raised);
+                self.write_str("{<unavailable>}")
+            }
         }
     }
 

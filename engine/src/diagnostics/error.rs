@@ -1,13 +1,15 @@
 //! The one error type that hosts see.
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use super::place::{Position, Stack, StackFrame};
 use super::text;
 
 /// Why a call into the engine failed.
 ///
-/// It is plain data, and keeps nothing of the engine alive. Both `Display` and `Debug` write the full report, with
+/// It is plain data, though a callback's keeps the script's error alive. Both `Display` and `Debug` write the full report, with
 /// the source line, the help and the script's stack.
 #[derive(Clone)]
 pub struct Error(pub(super) Box<Details>);
@@ -21,6 +23,8 @@ pub(super) struct Details {
     pub stack: Stack,
     pub prototype: Option<&'static str>,
     pub report: String,
+    /// What left a callback, so that it can go on as itself.
+    pub original: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// The broad cause of an [`Error`].
@@ -73,13 +77,31 @@ impl Error {
         let mut report = format!("{}: {message}", kind.title());
         report.extend(help.iter().map(|help| format!("\n  = help: {help}")));
         let stack = Stack::default();
-        Error(Box::new(Details { kind, message, help, position: None, stack, prototype: None, report }))
+        Error(Box::new(Details { kind, message, help, position: None, stack, prototype: None, report, original: None }))
     }
 
     /// Adds a last line to the report.
     pub(crate) fn with_note(mut self, note: &str) -> Error {
         self.0.report += &format!("\nnote: {note}");
         self
+    }
+
+    pub(crate) fn with_report(mut self, report: String) -> Error {
+        self.0.report = report;
+        self
+    }
+
+    pub(crate) fn report(&self) -> &str {
+        &self.0.report
+    }
+
+    pub(crate) fn standing_for(mut self, original: Arc<dyn Any + Send + Sync>) -> Error {
+        self.0.original = Some(original);
+        self
+    }
+
+    pub(crate) fn stands_for<T: Any>(&self) -> Option<&T> {
+        self.0.original.as_ref()?.downcast_ref()
     }
 
     /// The broad cause.

@@ -57,6 +57,10 @@ pub fn limit(limit: Limit) -> (String, Option<&'static str>) {
             format!("calls are nested past the limit of {depth} (`max_call_depth`)"),
             Some("look for a recursion that never ends; if this depth is meant, the host can raise the limit"),
         ),
+        Limit::CallbackDepth => (
+            "the host's functions and their callbacks are nested past the limit of the thread's stack".into(),
+            Some("look for a recursion that never ends; or the host can use a thread with a larger stack"),
+        ),
         Limit::Memory(bytes) => (
             format!("memory has run past the limit of {} (`max_memory`)", size(bytes)),
             Some("look for data that only grows, or a recursion that never ends; or the host can raise the limit"),

@@ -1,10 +1,69 @@
-//! `ForeignError`: what a script sees of a failure inside a provider.
+//! Why a provider's function gave no value, and what a script sees of that.
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::heap::Value;
+use super::context::Thrown;
+use crate::convert::ConversionError;
+use crate::diagnostics::{Error, ErrorKind};
+use crate::heap::{OutOfMemory, Value};
 use crate::vm::{Outcome, Problem, Raised, Standard, Vm};
+
+/// It is made without the engine, which a shared library does not have.
+#[derive(Clone)]
+pub struct Failure(pub(super) Box<Cause>);
+
+#[derive(Clone)]
+pub(super) enum Cause {
+    /// The provider's code did not run, or what it answered cannot cross.
+    Refused(ErrorKind, String),
+    Failed(String),
+    Panicked(String),
+    /// It returned one of the engine's own errors, which may be what left its callback.
+    Returned(Error),
+}
+
+impl Failure {
+    pub(super) fn refused(kind: ErrorKind, reason: String) -> Failure {
+        Failure(Box::new(Cause::Refused(kind, reason)))
+    }
+
+    pub(super) fn failed(message: String) -> Failure {
+        Failure(Box::new(Cause::Failed(message)))
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn panicked(panic: Box<dyn Any + Send>) -> Failure {
+        Failure(Box::new(Cause::Panicked(panic_text(panic))))
+    }
+}
+
+impl From<ConversionError> for Failure {
+    #[cold]
+    fn from(error: ConversionError) -> Failure {
+        Failure::refused(error.kind(), error.to_string())
+    }
+}
+
+impl From<Error> for Failure {
+    #[cold]
+    fn from(error: Error) -> Failure {
+        Failure(Box::new(Cause::Returned(error)))
+    }
+}
+
+/// Runs a provider's code, and catches its panic.
+#[inline(always)]
+pub(super) fn guard<T>(run: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    // That code reaches the machine only through conversions and callbacks, which leave it consistent at every step.
+    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(Failure::panicked(panic)))
+}
+
+/// Runs a provider's code whose failure nobody could be told of, such as a `Drop`.
+pub(super) fn contain(run: impl FnOnce()) {
+    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| drop(panic_text(panic)));
+}
 
 /// What was attempted, as the error's `operation` names it.
 #[derive(Clone, Copy)]
@@ -12,6 +71,8 @@ pub(super) enum Operation {
     OpenSession,
     AcquireModule,
     Execute,
+    ReadMember,
+    WriteMember,
 }
 
 impl Operation {
@@ -20,7 +81,28 @@ impl Operation {
             Operation::OpenSession => "openSession",
             Operation::AcquireModule => "acquireModule",
             Operation::Execute => "execute",
+            Operation::ReadMember => "readMember",
+            Operation::WriteMember => "writeMember",
         }
+    }
+
+    /// Ends the native `name`. `callbacks` is its number as an operation, if it may have called back.
+    #[cold]
+    #[inline(never)]
+    pub fn conclude(self, vm: &mut Vm, name: &str, failure: Failure, callbacks: Option<u64>) -> Outcome {
+        let message = match *failure.0 {
+            Cause::Refused(ErrorKind::Limit, _) => return Err(OutOfMemory.into()),
+            // A value is simply not equal to one of another type.
+            Cause::Refused(ErrorKind::Conversion, _) if name == "==" => return Ok(Value::FALSE),
+            Cause::Refused(_, reason) => return Err(vm.fail(reason)),
+            Cause::Panicked(text) => return Err(self.fail(vm, None, format!("`{name}` panicked: {text}"))),
+            Cause::Failed(message) => message,
+            Cause::Returned(error) => match Thrown::by(&error, vm, callbacks) {
+                Some(departure) => return Err(vm.resume_escape(departure)),
+                None => error.message().into(),
+            },
+        };
+        Err(self.fail(vm, Some(&message), format!("`{name}` failed: {message}")))
     }
 
     /// Signals a fresh `ForeignError`. Scripts can read `message`; `diagnostic` is for people.
@@ -42,19 +124,6 @@ impl Operation {
             }
         }
         vm.signal(error)
-    }
-
-    /// Runs a provider's code, and turns its panic into a `ForeignError` with no message.
-    #[inline(always)]
-    pub fn guard<T>(self, vm: &mut Vm, name: &str, run: impl FnOnce(&mut Vm) -> Outcome<T>) -> Outcome<T> {
-        // That code reaches the machine only through conversions, which leave it consistent at every step.
-        panic::catch_unwind(AssertUnwindSafe(|| run(vm))).unwrap_or_else(|panic| Err(self.panicked(vm, name, panic)))
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn panicked(self, vm: &mut Vm, name: &str, panic: Box<dyn Any + Send>) -> Raised {
-        self.fail(vm, None, format!("`{name}` panicked: {}", panic_text(panic)))
     }
 }
 

@@ -1,19 +1,49 @@
-//! Providers: Rust code that scripts import.
+//! Providers: Rust code that scripts import, and Rust types that they hold.
 //!
-//! `#[protos_module]` leaves one [`Block`] for each `impl` in a process-wide
-//! list. Registering a provider only checks and remembers its blocks; its
+//! There is one contract, `registry::Source`, and the macros, closures and
+//! shared libraries are ways into it. The macros leave tables in process-wide
+//! lists. Registering a provider only checks and remembers its tables; its
 //! session and its modules are made when a script first imports them.
 //!
 //! The line between the two kinds of failure is entry. What is refused before
 //! the provider's code runs is a plain Error, and what fails inside it is a
 //! `ForeignError`. A provider's panic never unwinds into the interpreter.
 
-mod export;
+mod blocks;
+mod call;
+mod closures;
+mod context;
+pub mod declarations;
+mod facade;
 mod failure;
+mod futures;
+mod lent;
+mod packing;
 mod registry;
+mod routine;
 mod session;
+mod shared;
+mod signature;
+mod types;
 
-pub use self::export::{Block, Call, Constant, Export, IntoReply, Member};
+pub use self::blocks::{register, session};
+pub use self::closures::{HostFunction, Module, new_function, register_module};
+pub use self::context::Context;
 pub use self::failure::panic_text;
-pub use self::registry::{check, import, inherit, register, session};
-pub use self::session::Environment;
+pub use self::lent::lend;
+pub use self::packing::Pack;
+pub use self::registry::{Environment, all_declarations, canonical, close, import, inherit};
+pub use self::shared::load_library;
+pub use self::types::HostType;
+
+/// For the code that the macros write.
+pub mod generated {
+    pub use super::blocks::Block;
+    pub use super::call::{Call, IntoReply, Reply};
+    pub use super::packing::Bits;
+    pub use super::routine::{Export, Member};
+    pub use super::session::Opener;
+    pub use super::shared::{ABI_VERSION, EXPORTED_BLOCKS, export_table};
+    pub use super::signature::{Need, Parameter, Role, Signature};
+    pub use super::types::{Description, InCell, Methods, Property, TypeDefinition, conversions, probes};
+}

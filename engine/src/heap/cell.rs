@@ -35,6 +35,7 @@ pub enum Kind {
     Map,
     IdentityMap,
     Boxed,
+    Host,
 }
 
 /// The colour of cells that every engine shares. It has both mark bits, so no collector ever writes to one.

@@ -8,7 +8,9 @@
 
 use super::buffer::Element;
 use super::cell::Kind;
-use super::{Bound, Buffer, Closure, Gc, Heap, MapObject, Noted, Object, Raw, Sequence, Slot, Str, Value, VarCell};
+use super::{
+    Bound, Buffer, Closure, Gc, Heap, HostCell, MapObject, Noted, Object, Raw, Sequence, Slot, Str, Value, VarCell,
+};
 
 /// How much is allocated between two steps of a cycle.
 const BYTES_PER_STEP: usize = 32 * 1024;
@@ -30,6 +32,9 @@ pub(super) enum Phase {
 /// The cells that are known to be alive but have not been looked into.
 pub struct Marker {
     pub(super) colour: u8,
+    pub(super) owner: u64,
+    /// Whether a host's value has given up roots, so that another cycle may find more garbage.
+    pub(super) has_unrooted: bool,
     grey: Vec<Raw>,
     /// Large buffers, and how far each has been scanned.
     unfinished: Vec<(Gc<Buffer>, usize)>,
@@ -37,7 +42,7 @@ pub struct Marker {
 
 impl Marker {
     pub(super) fn new(colour: u8) -> Marker {
-        Marker { colour, grey: Vec::new(), unfinished: Vec::new() }
+        Marker { colour, owner: 0, has_unrooted: false, grey: Vec::new(), unfinished: Vec::new() }
     }
 
     pub fn colour(&self) -> u8 {
@@ -113,6 +118,7 @@ impl Marker {
                 Kind::Map | Kind::IdentityMap => cell.cast::<MapObject>().trace(self),
                 Kind::Str => cell.cast::<Str>().trace(self),
                 Kind::Boxed => (cell.vtable().trace)(cell, self),
+                Kind::Host => cell.cast::<HostCell>().trace(self),
                 Kind::Octets => cell.cast::<Buffer<u8>>().bytes(),
                 Kind::VarCell => {
                     self.value(cell.cast::<VarCell>().value.get());
@@ -267,6 +273,8 @@ impl Heap {
         while has_time() {
             if cycles_left > 0 {
                 cycles_left -= usize::from(self.advance(WORK, roots));
+            } else if std::mem::take(&mut self.marker.has_unrooted) {
+                cycles_left = 1;
             } else if self.space.sweep(WORK, self.marker.colour, false) {
                 self.space.release_spares();
                 return true;
@@ -283,8 +291,14 @@ impl Heap {
     /// Frees everything that is unreachable now.
     pub fn collect(&mut self, roots: &mut impl Roots) {
         while self.is_marking() && !self.advance(usize::MAX, roots) {}
-        self.handles.prune(None);
-        while !self.advance(usize::MAX, roots) {}
+        loop {
+            self.handles.prune(None);
+            self.marker.has_unrooted = false;
+            while !self.advance(usize::MAX, roots) {}
+            if !self.marker.has_unrooted {
+                break;
+            }
+        }
         self.space.sweep(usize::MAX, self.marker.colour, false);
         self.space.release_spares();
     }

@@ -14,6 +14,9 @@ const HANDLES_PER_SLICE: usize = 4096;
 #[derive(Clone, Debug)]
 pub struct Root(Arc<Value>);
 
+/// A [`Root`] that has forgotten its value, or what a shared library holds in place of one.
+pub type Keep = Arc<dyn Send + Sync>;
+
 impl Root {
     #[inline(always)]
     pub fn value(&self) -> Value {
@@ -65,6 +68,12 @@ impl Handles {
 }
 
 impl Heap {
+    /// A root for `value`, unless it needs none.
+    #[inline]
+    pub fn keep(&mut self, value: Value) -> Option<Keep> {
+        value.as_raw().filter(|cell| !cell.is_immortal()).map(|_| self.root(value).0 as Keep)
+    }
+
     /// Keeps `value` alive until every clone of the answer is dropped.
     pub fn root(&mut self, value: Value) -> Root {
         if self.handles.roots.len() == self.handles.roots.capacity() {

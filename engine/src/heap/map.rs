@@ -165,7 +165,7 @@ impl Gc<MapObject> {
         // A test or a read is very often followed by a write to the same key. Only NaN may differ from itself.
         let last = self.last_found.get() as usize;
         if self.entries().get(last).is_some_and(|stored| stored.same_words(key))
-            && !matches!(key.tag(), Tag::Float | Tag::Complex)
+            && !matches!(key.tag(), Tag::Float | Tag::Vec2 | Tag::Vec3 | Tag::Complex)
         {
             return Some(last);
         }
@@ -202,7 +202,7 @@ impl Gc<MapObject> {
 
     #[inline(never)]
     fn find_other(self, key: Value) -> Option<usize> {
-        match key.is_number() {
+        match key.is_number() || key.is_vector() {
             true if self.is_by_identity() => self.find_by(key.standard_hash(), key, Value::is_identical),
             true => self.find_by(key.standard_hash(), key, Value::standard_equals),
             false => self.find_by(key.standard_hash(), key, Value::same_words),

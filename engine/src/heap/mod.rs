@@ -12,6 +12,7 @@ mod cell;
 mod closure;
 mod collector;
 mod handles;
+mod host;
 mod map;
 mod names;
 mod object;
@@ -20,6 +21,7 @@ mod shape;
 mod space;
 mod string;
 mod value;
+mod vector;
 
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -33,7 +35,8 @@ pub use self::closure::{Bound, Closure, ClosureParts, VarCell};
 use self::collector::{LEAST_GROWTH, Phase};
 pub use self::collector::{Marker, Roots};
 use self::handles::Handles;
-pub use self::handles::Root;
+pub use self::handles::{Keep, Root};
+pub use self::host::{Borrows, HostCell, HostClass, Storage, Tracer, Unavailable};
 pub use self::map::MapObject;
 pub use self::names::{Name, Names};
 pub use self::object::{MOST_INLINE_SLOTS, Noted, Object};
@@ -75,8 +78,11 @@ pub struct Heap {
 
 impl Heap {
     /// A heap of at most `limit` bytes, on top of the immortal one whose names these are.
-    pub fn new(immortal_names: &'static Names, limit: usize) -> Heap {
-        Heap::with(0b01, Names::above(immortal_names), limit)
+    /// `owner` is the number that handles into it carry.
+    pub fn new(immortal_names: &'static Names, limit: usize, owner: u64) -> Heap {
+        let mut heap = Heap::with(0b01, Names::above(immortal_names), limit);
+        heap.marker.owner = owner;
+        heap
     }
 
     /// The heap in which to build what every engine shares. Finish it with [`Heap::leak`].
@@ -116,6 +122,10 @@ impl Heap {
     /// The bytes in use, counting garbage that no cycle has found yet.
     pub fn used(&self) -> usize {
         self.used
+    }
+
+    fn owner(&self) -> u64 {
+        self.marker.owner
     }
 
     pub fn limit(&self) -> usize {

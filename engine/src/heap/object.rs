@@ -330,6 +330,11 @@ impl Heap {
         object.header.set_flags(OPEN, false);
     }
 
+    /// The shape of a closed object with no slots, given the open one.
+    pub fn closed_shape(&mut self, shape: ShapeRef) -> ShapeRef {
+        self.transition(shape, Transition::Restrict(State::Closed))
+    }
+
     /// The shape of a frozen object with no slots, given the open one.
     pub fn frozen_shape(&mut self, shape: ShapeRef) -> ShapeRef {
         self.transition(shape, Transition::Restrict(State::Frozen))

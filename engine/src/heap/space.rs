@@ -11,7 +11,7 @@ use std::ptr::{self, NonNull};
 use hashbrown::HashMap;
 
 use super::cell::{Header, Kind};
-use super::{Gc, MapObject, Raw};
+use super::{Gc, HostCell, MapObject, Raw};
 
 const GRAIN: usize = 16;
 pub(super) const LARGEST_SMALL_CELL: usize = 512;
@@ -88,12 +88,13 @@ impl Drop for Block {
 /// Drops what a dead cell owns outside the heap.
 ///
 /// # Safety
-/// The cell must be a Map or a box that is never used again.
+/// The cell must be a Map, a box or a host's value that is never used again.
 unsafe fn release(cell: Raw) {
-    // SAFETY: the kind says which of the two it is.
+    // SAFETY: the kind says which it is.
     unsafe {
         match cell.kind {
             Kind::Boxed => (cell.vtable().drop)(cell),
+            Kind::Host => cell.cast::<HostCell>().expire(),
             _ => ptr::with_exposed_provenance_mut::<MapObject>(cell.address()).drop_in_place(),
         }
     }

@@ -6,7 +6,7 @@
 //! ```
 //!
 //! Two words hold any `i64` or `f64` without allocating, and leave room in
-//! the head for the third component of a vector.
+//! the head for the third component of a vector, or the type of a host's value.
 
 use std::cell::UnsafeCell;
 use std::num::NonZeroU64;
@@ -16,6 +16,7 @@ use crate::number::Number;
 
 /// What a value is. The order matters: everything from `Internal` on points
 /// into the heap, and everything from `Object` on begins with an [`Object`].
+/// The numbers up to `Absent` are part of the C ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum Tag {
@@ -24,8 +25,12 @@ pub enum Tag {
     True,
     Int,
     Float,
+    Vec2,
+    Vec3,
     /// A local that does not exist yet, or a removed Map entry. Scripts never see one.
     Absent,
+    /// A small value of one of the host's types.
+    Packed,
     /// Bookkeeping of the interpreter, such as a return address, that points at nothing collectable.
     Word,
     /// Any heap cell that scripts never see.
@@ -91,7 +96,12 @@ impl Value {
     /// A [`Tag::Word`] with 56 bits of `extra` and 64 of `bits`.
     #[inline(always)]
     pub const fn word(extra: u64, bits: u64) -> Value {
-        Value { head: NonZeroU64::new(extra << 8 | Tag::Word as u64).unwrap(), bits }
+        Value::with_extra(Tag::Word, extra, bits)
+    }
+
+    #[inline(always)]
+    pub(super) const fn with_extra(tag: Tag, extra: u64, bits: u64) -> Value {
+        Value { head: NonZeroU64::new(extra << 8 | tag as u64).unwrap(), bits }
     }
 
     /// Rebuilds a value from [`Value::head`] and [`Value::bits`].
@@ -304,12 +314,13 @@ impl Value {
         self.is_number() && self.both_numbers(other, Number::is_identical).unwrap_or(false)
     }
 
-    /// What the standard `==` answers: exact equality for Numbers, and otherwise identity.
+    /// What the standard `==` answers: exact equality for Numbers and vectors, and otherwise identity.
     #[inline]
     pub fn standard_equals(self, other: Value) -> bool {
         match (self.as_int(), other.as_int()) {
             (Some(left), Some(right)) => left == right,
             _ if self.is_number() => self.both_numbers(other, Number::equals).unwrap_or(false),
+            _ if self.is_vector() => self.vector_equals(other),
             _ => self.is_identical(other),
         }
     }
@@ -322,13 +333,13 @@ impl Value {
             Tag::Null | Tag::False | Tag::True => -(self.head() as i64) << 40,
             // The heap never moves a cell, so its address lasts as long as it does.
             tag if tag >= Tag::Object => (self.bits >> 4) as i64,
-            _ => self.as_str().map_or_else(|| self.number_hash(), |text| text.hash().into()),
+            _ => self.as_str().map_or_else(|| self.content_hash(), |text| text.hash().into()),
         }
     }
 
     #[inline(never)]
-    fn number_hash(self) -> i64 {
-        self.with_number(Number::hash).unwrap_or(0)
+    fn content_hash(self) -> i64 {
+        if self.is_vector() { self.vector_hash() } else { self.with_number(Number::hash).unwrap_or(self.bits as i64) }
     }
 
     /// Runs `combine` if both values are Numbers.
@@ -345,6 +356,12 @@ pub struct Slot(UnsafeCell<Value>);
 impl Slot {
     pub const fn new(value: Value) -> Slot {
         Slot(UnsafeCell::new(value))
+    }
+
+    #[inline(always)]
+    pub fn of(value: &mut Value) -> &Slot {
+        // SAFETY: a slot is only an `UnsafeCell` of a value.
+        unsafe { &*std::ptr::from_mut(value).cast() }
     }
 
     #[inline(always)]

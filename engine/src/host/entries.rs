@@ -44,7 +44,7 @@ impl Engine {
     /// Runs `text` as a whole program, as [`Engine::run_file`] does. Diagnostics call it `name`.
     pub fn run_source(&mut self, name: &str, text: impl AsRef<str>) -> Result<Value> {
         let value = self.run_text(name, text.as_ref(), Engine::run_program)?;
-        Ok(Value::new(&mut self.vm, value))
+        Ok(Value::new(&mut *self.vm, value))
     }
 
     fn evaluate(&mut self, body: heap::Value) -> Result<heap::Value> {
@@ -73,7 +73,7 @@ impl Engine {
         let module = self.open_entry(path)?;
         let value =
             self.run_module(module, Engine::run_program).inspect_err(|_| modules::forget_entry(&mut self.vm, path))?;
-        Ok(Value::new(&mut self.vm, value))
+        Ok(Value::new(&mut *self.vm, value))
     }
 
     /// Runs a file as a service: its `binding` is called, and answers the behaviour of the root Actor.
@@ -180,6 +180,7 @@ impl Engine {
         self.bindings = None;
         domains::close(&self.vm);
         crate::io::revoke(&self.vm);
+        crate::foreign::close(&self.vm);
     }
 
     #[cold]

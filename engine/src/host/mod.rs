@@ -11,6 +11,7 @@ mod entries;
 mod grants;
 mod objects;
 mod output;
+mod providers;
 mod tasks;
 
 use std::fmt;
@@ -18,13 +19,10 @@ use std::time::Duration;
 
 pub use self::bindings::Bindings;
 pub use self::builder::{Builder, OnError};
-pub use self::calls::{Arguments, IntoArgs};
 use self::entries::Status;
 pub use self::tasks::Task;
 use crate::Result;
 use crate::convert::{self, FromScript, Incoming, IntoScript, Value};
-use crate::diagnostics::{Error, ErrorKind};
-use crate::foreign::{self, Environment};
 use crate::heap::{self, Root};
 use crate::vm::Vm;
 
@@ -55,30 +53,6 @@ impl Engine {
         Builder::default()
     }
 
-    /// Lets scripts import the modules of `P`, whose session is made with `Default` on the first import.
-    ///
-    /// # Errors
-    /// If `P` has no [`protos_module`](crate::protos_module) block, if its modules do not share one scheme, if that
-    /// is malformed, reserved or taken, or if a module has two members of one name. Nothing is registered then.
-    pub fn register_provider<P: Default + Send + 'static>(&mut self) -> Result<()> {
-        self.register_provider_with(|_| P::default())
-    }
-
-    /// As [`Engine::register_provider`], but `factory` makes the session.
-    ///
-    /// If it panics, the import signals a `ForeignError`, and the next one tries again.
-    pub fn register_provider_with<P: Send + 'static>(
-        &mut self,
-        factory: impl FnMut(&Environment) -> P + Send + 'static,
-    ) -> Result<()> {
-        foreign::register(&mut self.vm, factory).map_err(|reason| Error::new(ErrorKind::Usage, reason))
-    }
-
-    /// The session of provider `P`, if a script has imported one of its modules.
-    pub fn session<P: 'static>(&mut self) -> Option<&mut P> {
-        foreign::session(&mut self.vm)
-    }
-
     /// Reads a handle as a `T`.
     pub fn convert<'a, T: FromScript<'a>>(&'a mut self, value: impl AsRef<Value>) -> Result<T> {
         self.vm.safepoint();
@@ -89,8 +63,8 @@ impl Engine {
     /// Converts `value` once, for a handle that can be passed any number of times.
     pub fn new_value(&mut self, value: impl IntoScript) -> Result<Value> {
         self.vm.safepoint();
-        let value = convert::to_heap(&mut self.vm, value).map_err(|error| error.report("the value"))?;
-        Ok(Value::new(&mut self.vm, value))
+        let value = convert::to_heap(&mut *self.vm, value).map_err(|error| error.report("the value"))?;
+        Ok(Value::new(&mut *self.vm, value))
     }
 
     /// The bytes that the heap and the script's stack take, counting garbage that has not been found yet.
@@ -107,14 +81,14 @@ impl Engine {
     /// The value behind a handle. `subject` names it in an error.
     #[inline(always)]
     fn open(&self, handle: impl AsRef<Value>, subject: &str) -> Result<heap::Value> {
-        handle.as_ref().open(&self.vm).map_err(|error| error.report(subject))
+        handle.as_ref().open(&*self.vm).map_err(|error| error.report(subject))
     }
 
     /// Converts one of this engine's values for the host.
     #[inline(always)]
     fn receive<'a, T: FromScript<'a>>(&'a mut self, value: heap::Value, subject: impl fmt::Display) -> Result<T> {
         // SAFETY: the engine is borrowed for all of `'a`, so nothing can make it collect.
-        T::from_script(unsafe { Incoming::new(&mut self.vm, value) }).map_err(|error| error.report(subject))
+        T::from_script(unsafe { Incoming::new(&mut *self.vm, value) }).map_err(|error| error.report(subject))
     }
 }
 

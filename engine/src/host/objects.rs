@@ -21,7 +21,8 @@ impl Engine {
     /// Whether [`Engine::get`] would find a slot.
     pub fn has(&mut self, object: impl AsRef<Value>, name: impl SlotName) -> Result<bool> {
         let (object, name) = self.locate(object, name)?;
-        Ok(self.vm.lookup(object, name).is_some())
+        let has_field = self.vm.realm.ancestry(object).any(|owner| self.vm.field(owner, name).is_some());
+        Ok(has_field || self.vm.lookup(object, name).is_some())
     }
 
     /// Does `object.name = value`. The slot must be the object's own, and the object not frozen.
@@ -51,7 +52,8 @@ impl Engine {
 
     #[inline(always)]
     pub(super) fn name(&mut self, name: impl SlotName) -> Result<heap::Name> {
-        name.spelling().resolve(&mut self.vm).map_err(|error| error.report("the name"))
+        let interned = name.spelling().resolve(&mut *self.vm).map_err(|error| error.report("the name"))?;
+        Ok(heap::Name::of(interned).expect("it was interned"))
     }
 
     #[inline(always)]
@@ -69,7 +71,7 @@ impl Engine {
         store: impl FnOnce(&mut Vm, heap::Value, heap::Name, heap::Value) -> Outcome<()>,
     ) -> Result<()> {
         let (object, name) = self.locate(object, name)?;
-        let value = convert::to_heap(&mut self.vm, value);
+        let value = convert::to_heap(&mut *self.vm, value);
         let value = value.map_err(|error| error.report(format_args!("the value for `{name}`")))?;
         store(&mut self.vm, object, name, value).map_err(|raised| self.refused(raised))
     }

@@ -5,9 +5,9 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use super::{Engine, IntoArgs};
+use super::Engine;
 use crate::Result;
-use crate::convert::Value;
+use crate::convert::{IntoArgs, Value};
 use crate::diagnostics::{Error, ErrorKind};
 use crate::heap::{Root, Trace};
 use crate::tasks::{self, Future, Observer, Options, Port, Settled};
@@ -21,7 +21,7 @@ impl Engine {
     pub fn spawn(&mut self, function: impl AsRef<Value>, args: impl IntoArgs) -> Result<Task> {
         self.prepare_entry()?;
         let function = self.open(function, "the function")?;
-        let count = self.pass(args)?;
+        let count = crate::convert::pass(&mut *self.vm, args)?;
         let (args, vm) = (self.vm.arguments(count), &mut *self.vm);
         let (future, shared) = (tasks::spawn(vm, function, None, &args, Options::DETACHED), Shared::default());
         future.observe(vm, Courier(shared.clone()));

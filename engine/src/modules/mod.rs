@@ -106,9 +106,17 @@ fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
     import_located(vm, args, specifier, location)
 }
 
+/// The key of a module that is not a file. A provider chooses the spelling of its own.
+fn key_of_named(vm: &mut Vm, specifier: &str) -> Outcome<String> {
+    match specifier.split_once(':') {
+        None | Some(("std" | "app", _)) => Ok(specifier.into()),
+        Some((scheme, target)) => foreign::canonical(vm, scheme, target).map_err(|why| refuse(vm, specifier, why)),
+    }
+}
+
 /// Ends a native of one argument with the module's instance. A file comes with its `location`.
 fn import_located(vm: &mut Vm, args: Args<'_>, specifier: &str, location: Option<String>) -> Outcome {
-    let key = location.as_deref().map_or_else(|| specifier.into(), file_key);
+    let key = location.as_deref().map_or_else(|| key_of_named(vm, specifier), |location| Ok(file_key(location)))?;
     if let Some(&instance) = vm.extension::<Modules>().instances.get(&key) {
         return Ok(instance);
     }
@@ -116,9 +124,9 @@ fn import_located(vm: &mut Vm, args: Args<'_>, specifier: &str, location: Option
         (Some(location), _) => load_file(vm, specifier, location)?,
         (None, Some(("std", path))) => load_library(vm, specifier, path)?,
         (None, Some(("app", _))) => load_app_module(vm, specifier)?,
-        (None, Some((scheme, target))) => {
-            let value = foreign::import(vm, scheme, target)?.map_err(|reason| refuse(vm, specifier, reason))?;
-            Instance { value, body: None }
+        (None, Some((scheme, _))) => {
+            let acquired = foreign::import(vm, scheme, &key[scheme.len() + 1..])?;
+            Instance { value: acquired.value, body: acquired.body }
         }
         (None, None) => return Err(refuse(vm, specifier, NO_SCHEME)),
     };

@@ -23,10 +23,10 @@ pub fn resolve(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> 
     match specifier.split_once(':') {
         Some(("std", path)) => _ = find_library(vm, specifier, path)?,
         Some(("app", _)) => _ = parse_app_module(vm, specifier)?,
-        Some((scheme, target)) => foreign::check(vm, scheme, target).map_err(|why| refuse(vm, specifier, why))?,
+        Some(_) => {}
         None => return Err(refuse(vm, specifier, NO_SCHEME)),
     }
-    Ok(specifier.into())
+    super::key_of_named(vm, specifier)
 }
 
 /// Lets a new Actor import whatever its creator can. It gets no instance.

@@ -234,6 +234,10 @@ pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Fu
 /// Ends the native `value()`, on a Future that is pending.
 #[inline(always)]
 pub(super) fn suspend(scheduler: &Scheduler, vm: &mut Vm, args: Args<'_>, future: Future) -> Raised {
+    if vm.is_in_callback() {
+        let help = "do the waiting in a task of its own, with `(() => { ... }).future()`";
+        return vm.fail_with_help("a callback from a host's function cannot wait for a Future", help);
+    }
     let running = scheduler.running(vm);
     if vm.is_unwinding() {
         note_unwinding(scheduler, vm);

@@ -18,7 +18,7 @@ pub(super) struct Item(Value);
 impl Item {
     #[inline]
     pub fn scalar(value: Value) -> Option<Item> {
-        value.as_raw().is_none().then_some(Item(value))
+        (value.as_raw().is_none() && !value.is(Tag::Packed)).then_some(Item(value))
     }
 
     /// For a value of the heap that all domains share.

@@ -92,6 +92,10 @@ impl Packer<'_> {
 
     /// The item of anything but an object that is still to be copied.
     fn leaf(&mut self, value: Value) -> Result<Option<Item>, Refusal> {
+        if let Some(storage) = value.host_storage() {
+            let parcel = portable::pack_host_value(self.vm, value).ok_or_else(|| self.refuse(storage.described))?;
+            return self.add(None, Node::Opaque(parcel)).map(Some);
+        }
         let Some(cell) = value.as_raw() else { return Ok(Item::scalar(value)) };
         if value.is_closure() && self.route != Route::Parallel {
             return Err(self.refuse(CLOSURE));

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::code::CodeRef;
-use super::{Standard, Vm};
+use super::{Departure, Standard, Vm};
 use crate::compile::SyntaxErrors;
 use crate::heap::{Boxed, Closure, Gc, Marker, Name, OutOfMemory, Tag, Trace, Value};
 
@@ -36,6 +36,8 @@ impl From<OutOfMemory> for Raised {
 pub enum Limit {
     Memory(usize),
     CallDepth(usize),
+    /// Natives that call back have nearly filled the Rust stack.
+    CallbackDepth,
     /// Whoever was reading the output has gone.
     OutputClosed,
     /// The Process is being closed.
@@ -48,6 +50,8 @@ pub(super) enum Pending {
     OutOfMemory,
     Limit(Limit),
     Error(Value),
+    /// What left a native's callback goes on from the native.
+    Resume(Box<Departure>),
     Suspend,
     Cancel,
     /// Not a failure: a native wants this Closure to take over its frame and its `count` arguments.
@@ -214,7 +218,9 @@ impl Vm {
             Pending::Error(error) => Ok(error),
             Pending::Limit(limit) => Err(limit),
             Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
-            Pending::Forward { .. } | Pending::Suspend | Pending::Cancel => unreachable!("these are taken up at once"),
+            Pending::Resume(_) | Pending::Forward { .. } | Pending::Suspend | Pending::Cancel => {
+                unreachable!("these are taken up at once")
+            }
         }
     }
 
@@ -227,6 +233,9 @@ impl Vm {
 /// The family of a value, as a message would name it.
 pub fn describe(value: Value) -> &'static str {
     match value.tag() {
+        _ if let Some(storage) = value.host_storage() => storage.described,
+        Tag::Vec2 => "a Vec2",
+        Tag::Vec3 => "a Vec3",
         Tag::Null => "`null`",
         Tag::False => "`false`",
         Tag::True => "`true`",
@@ -241,6 +250,6 @@ pub fn describe(value: Value) -> &'static str {
         Tag::Array => "an Array",
         Tag::List => "a List",
         Tag::Closure | Tag::Bound => "a Closure",
-        Tag::Object | Tag::Absent | Tag::Word | Tag::Internal | Tag::Cell | Tag::Buffer => "an object",
+        Tag::Object | Tag::Packed | Tag::Absent | Tag::Word | Tag::Internal | Tag::Cell | Tag::Buffer => "an object",
     }
 }

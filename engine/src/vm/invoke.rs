@@ -113,7 +113,12 @@ impl Vm {
     /// The method that lookup from `start` finds for `receiver`.
     pub(super) fn method(&mut self, receiver: Value, start: Value, name: Name) -> Outcome<Target> {
         let Some((found, home)) = self.lookup(start, name) else {
-            return Err(self.raise(Standard::SlotNotFound, Problem::NoSlot { name, receiver: start }));
+            // A foreign member is invoked as whatever it is, but a field is a slot, which must hold a method.
+            let found = self.unshaped_or_missing(start, name)?;
+            if !found.is_closure() && self.realm.ancestry(start).any(|owner| self.field(owner, name).is_some()) {
+                return Err(self.raise(Standard::Error, Problem::NotAMethod { name, found }));
+            }
+            return Ok(Target::Value(found));
         };
         match found.as_closure() {
             Some(closure) => Ok(Target::Activate { closure, this: receiver, home: Some(home) }),
@@ -122,7 +127,7 @@ impl Vm {
     }
 
     fn constructible(&mut self, value: Value) -> Outcome {
-        match value.as_object() {
+        match value.as_object().filter(|_| value.as_host_cell().is_none()) {
             Some(_) if !value.is_closure() => Ok(value),
             Some(_) => Err(self.fail("a Closure cannot construct")),
             None => Err(self.fail(format!("{} cannot be called", describe(value)))),

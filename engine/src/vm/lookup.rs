@@ -9,8 +9,8 @@ use std::cell::Cell;
 
 use hashbrown::HashMap;
 
-use super::Vm;
 use super::function::{FunctionRef, function_of};
+use super::{Field, Vm};
 use crate::heap::{Boxed, Buffer, Closure, Gc, Marker, Name, Object, ShapeRef, Slot, State, Trace, Value};
 
 pub(super) type EntryRef = Gc<Boxed<Entry>>;
@@ -27,6 +27,8 @@ pub(super) struct Entry {
     pub shape: Cell<Option<ShapeRef>>,
     /// Nothing means that the name was not found.
     pub index: Option<usize>,
+    /// What stands for the slot, if it is one of the receiver's own fields. There is no index then.
+    pub field: Option<&'static dyn Field>,
     pub is_local: bool,
     pub is_writable: bool,
     /// The method is a built-in, in its own place.
@@ -116,20 +118,23 @@ impl Vm {
     }
 
     fn new_entry(&mut self, receiver: Value, shape: ShapeRef, name: Name) -> EntryRef {
-        let mut objects = self.realm.ancestry(receiver).filter_map(Value::as_object);
+        let before_field = self.realm.ancestry(receiver).take_while(|&owner| self.field(owner, name).is_none());
+        let mut objects = before_field.filter_map(Value::as_object);
         let found = objects.find_map(|object| Some((object, object.shape().index_of(name)?)));
         let is_local = found.is_some_and(|(object, _)| Some(object) == receiver.as_object());
         let holder = found.map(|(object, _)| object).filter(|_| !is_local || shape.is_unique());
         let index = found.map(|(_, index)| index);
         let method = holder.zip(index).and_then(|(holder, index)| Slot::get(&holder.slots()[index]).as_closure());
+        let field = self.field(receiver, name);
         let entry = self.heap.boxed(Entry {
             method_shape: Cell::new(method.map(|_| shape)),
             method: method.map(|closure| (closure, function_of(closure))),
             holder,
             shape: Cell::new(Some(shape)),
             index,
+            field,
             is_local,
-            is_writable: is_local && shape.state != State::Frozen,
+            is_writable: (is_local || field.is_some()) && shape.state != State::Frozen,
             is_standard: method.is_some() && holder.is_some_and(Gc::is_immortal),
             name: Some(name),
             ..Entry::default()

@@ -8,6 +8,7 @@
 //! built-in that must call a script hands its frame over to one (see
 //! [`Vm::forward`]). Errors and `^` are return values, never Rust unwinding.
 
+mod callback;
 mod code;
 mod dispatch;
 mod entry;
@@ -15,6 +16,7 @@ mod execute;
 mod fault;
 mod fiber;
 mod function;
+mod host;
 mod invoke;
 mod lookup;
 mod module;
@@ -32,10 +34,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 
+use self::callback::Callbacks;
+pub use self::callback::Departure;
 use self::dispatch::Regs;
 use self::fault::Pending;
 pub use self::fault::{Limit, Note, Outcome, Problem, Purpose, Raised, describe};
 pub use self::fiber::{Exit, Fiber, Resume};
+use self::host::Hosted;
+pub use self::host::{Class, Field};
 use self::lookup::Lookups;
 pub use self::module::{Module, ModuleRef};
 pub use self::native::{Args, Native};
@@ -76,7 +82,7 @@ pub struct Vm {
     /// Handed from a send to the `EnterMethod` that comes next.
     method_home: Option<Gc<Object>>,
     pub realm: &'static Realm,
-    /// A number that no other machine of this process has had. Handles carry it.
+    /// A number that no other machine of this process has had, and never zero. Handles carry it.
     pub id: u64,
     next_home: u64,
     pub heap: Heap,
@@ -94,6 +100,8 @@ pub struct Vm {
     /// Whether `escape` has arrived. A cleanup can still replace one that has not.
     has_escaped: bool,
     lookups: Lookups,
+    hosted: Hosted,
+    callbacks: Callbacks,
     /// The Closures of the engine's own scripts, by the address of their description.
     script_functions: HashMap<usize, Gc<Closure>>,
     scripts: HashMap<usize, ModuleRef>,
@@ -108,8 +116,9 @@ unsafe impl Send for Vm {}
 
 impl Vm {
     pub fn new(realm: &'static Realm, limits: Limits) -> Vm {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let mut heap = Heap::new(realm.names, limits.memory);
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let mut heap = Heap::new(realm.names, limits.memory, id);
         let stack = Stack::new(&mut heap);
         Vm {
             regs: stack.regs(0),
@@ -117,7 +126,7 @@ impl Vm {
             calls_left: limits.calls(),
             method_home: None,
             realm,
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            id,
             next_home: 0,
             heap,
             stack,
@@ -128,6 +137,8 @@ impl Vm {
             escape: None,
             has_escaped: false,
             lookups: Lookups::default(),
+            hosted: Hosted::default(),
+            callbacks: Callbacks::default(),
             script_functions: HashMap::new(),
             scripts: HashMap::new(),
             extensions: Vec::new(),

@@ -114,6 +114,13 @@ impl<'a> Args<'a> {
         self.0.get(HEAD + index).map(Slot::get).filter(|value| !value.is_absent())
     }
 
+    /// All the arguments, where they are.
+    #[inline(always)]
+    pub fn slots(self) -> &'a [Slot] {
+        // SAFETY: `new` includes the head.
+        unsafe { self.0.get_unchecked(HEAD..) }
+    }
+
     /// The arguments from `first` on.
     #[inline]
     pub fn from(self, first: usize) -> impl ExactSizeIterator<Item = Value> + Clone + 'a {

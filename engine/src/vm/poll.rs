@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use super::dispatch::Pc;
 use super::lookup::Lookups;
 use super::stack::Stack;
-use super::{Escape, Extension, Limit, ModuleRef, Outcome, Vm};
+use super::{Callbacks, Escape, Extension, Hosted, Limit, ModuleRef, Outcome, Vm};
 use crate::heap::{Gc, Heap, Marker, Object, Roots};
 
 const TICKS_PER_POLL: i32 = 1024;
@@ -35,6 +35,8 @@ struct MachineRoots<'a> {
     base: usize,
     top: usize,
     lookups: &'a mut Lookups,
+    hosted: &'a Hosted,
+    callbacks: &'a Callbacks,
     scripts: &'a HashMap<usize, ModuleRef>,
     extensions: &'a [(TypeId, Box<dyn Extension>)],
     escape: Option<&'a Escape>,
@@ -46,6 +48,8 @@ impl Roots for MachineRoots<'_> {
         self.stack.start_marking(self.base, self.top, marker);
         self.scripts.values().for_each(|&module| marker.cell(module));
         self.extensions.iter().for_each(|(_, extension)| extension.trace(marker));
+        self.hosted.trace(marker);
+        self.callbacks.trace(marker);
         marker.optional(self.method_home);
         self.escape.inspect(|escape| escape.trace(marker));
     }
@@ -175,6 +179,8 @@ impl Vm {
             stack: &mut self.stack,
             top,
             lookups: &mut self.lookups,
+            hosted: &self.hosted,
+            callbacks: &self.callbacks,
             scripts: &self.scripts,
             extensions: &self.extensions,
             escape: self.escape.as_ref(),

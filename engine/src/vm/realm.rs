@@ -38,6 +38,8 @@ standard_objects! {
     Float: Number,
     Complex: Number,
     String: Object,
+    Vec2: Object,
+    Vec3: Object,
     Encoding: Object,
     Process: Object,
     Environment: Object,
@@ -117,6 +119,8 @@ impl Standard {
         !matches!(
             self,
             Standard::Promise
+                | Standard::Vec2
+                | Standard::Vec3
                 | Standard::Scope
                 | Standard::ActorRef
                 | Standard::GroupRef
@@ -224,7 +228,10 @@ impl Realm {
     pub fn shape_of(&self, value: Value) -> ShapeRef {
         match value.as_object() {
             Some(object) => object.shape(),
-            None => self.primitive_shapes[value.tag() as usize % PRIMITIVE_TAGS],
+            None => match value.packed_class() {
+                Some(class) => class.shape,
+                None => self.primitive_shapes[value.tag() as usize % PRIMITIVE_TAGS],
+            },
         }
     }
 
@@ -338,6 +345,8 @@ impl RealmBuilder {
             (Tag::Float, Standard::Float),
             (Tag::Complex, Standard::Complex),
             (Tag::Str, Standard::String),
+            (Tag::Vec2, Standard::Vec2),
+            (Tag::Vec3, Standard::Vec3),
         ] {
             primitive_shapes[tag as usize] = child_shapes[prototype as usize];
         }

@@ -10,8 +10,14 @@ impl Vm {
     pub fn get_member(&mut self, receiver: Value, name: Name) -> Outcome {
         match self.lookup(receiver, name) {
             Some((stored, home)) => Ok(self.extract(stored, receiver, home)?),
-            None => Err(self.raise(Standard::SlotNotFound, Problem::NoSlot { name, receiver })),
+            None => self.unshaped_or_missing(receiver, name),
         }
+    }
+
+    /// For a name that lookup did not find.
+    pub(super) fn unshaped_or_missing(&mut self, receiver: Value, name: Name) -> Outcome {
+        let found = self.unshaped_member(receiver, name)?;
+        found.ok_or_else(|| self.raise(Standard::SlotNotFound, Problem::NoSlot { name, receiver }))
     }
 
     /// Binds `stored` to `receiver` if it is a Closure.
@@ -75,7 +81,7 @@ impl Vm {
     /// `receiver.name = value`
     pub fn assign_slot(&mut self, receiver: Value, name: Name, value: Value) -> Outcome<()> {
         let Some(index) = receiver.as_object().and_then(|object| object.shape().index_of(name)) else {
-            return Err(self.raise(Standard::SlotNotFound, Problem::NotLocal { name, receiver }));
+            return self.assign_field(receiver, name, value);
         };
         let object = self.changeable(receiver, State::Closed, "assign", name)?;
         let slot = &object.slots()[index];
@@ -84,6 +90,16 @@ impl Vm {
         }
         self.heap.store(slot, value);
         Ok(())
+    }
+
+    fn assign_field(&mut self, receiver: Value, name: Name, value: Value) -> Outcome<()> {
+        let Some(field) = self.field(receiver, name) else {
+            return Err(self.raise(Standard::SlotNotFound, Problem::NotLocal { name, receiver }));
+        };
+        if receiver.as_object().is_some() {
+            self.changeable(receiver, State::Closed, "assign", name)?;
+        }
+        field.set(self, receiver, value)
     }
 
     /// Answers the value that the slot held.
@@ -127,6 +143,7 @@ impl Vm {
             }
             Some(object) if object.state() == State::Closed => "the object is closed".into(),
             Some(_) => "the object is frozen".into(),
+            None if self.fields(receiver).next().is_some() => format!("{} is immutable", describe(receiver)),
             None => format!("{} has no slots", describe(receiver)),
         };
         Err(self.fail(format!("cannot {verb} `{name}`: {reason}")))

@@ -48,6 +48,11 @@ impl Stack {
         self.slots = slots.into();
     }
 
+    /// Lets other slots be searched for frames. Nothing else may happen until they are exchanged back.
+    pub fn exchange(&mut self, slots: &mut Box<[Slot]>) {
+        std::mem::swap(&mut self.slots, slots);
+    }
+
     #[inline(always)]
     pub fn regs(&self, base: usize) -> Regs {
         Regs::at(self.slots[base..].as_ptr())

@@ -10,7 +10,7 @@ use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::fault::Pending;
 use super::stack::Frame;
-use super::{Limit, ModuleRef, Note, Outcome, Problem, Raised, Standard, Vm};
+use super::{Departure, Limit, ModuleRef, Note, Outcome, Problem, Raised, Standard, Vm};
 use crate::compile::bytecode::{Region, RegionKind};
 use crate::compile::scopes::ScopeId;
 use crate::compile::{Author, Unit};
@@ -63,6 +63,8 @@ pub(super) enum Goal {
     /// At the region whose state is in this stack slot.
     Region(usize),
     Host,
+    /// At the native that made this callback, on the way to the home with this number.
+    Beyond(u64),
     /// At the host, past a limit: only the engine's own cleanups run.
     Abort,
 }
@@ -73,6 +75,7 @@ impl Goal {
             Goal::Region(slot) => slot as i64,
             Goal::Host => -1,
             Goal::Abort => -2,
+            Goal::Beyond(home) => -3 - home as i64,
         })
     }
 
@@ -81,6 +84,7 @@ impl Goal {
         Some(match value.as_int()? {
             -1 => Goal::Host,
             -2 => Goal::Abort,
+            home @ ..=-3 => Goal::Beyond((-3 - home) as u64),
             slot => Goal::Region(slot as usize),
         })
     }
@@ -123,12 +127,23 @@ impl Vm {
             self.pending = Pending::default();
             return self.start_cancelling(frame);
         }
-        let cause = self.take_cause(Raised::ESCAPED);
+        let (cause, earlier) = match std::mem::take(&mut self.pending) {
+            Pending::Resume(departure) => match *departure {
+                Departure::Escape(escape) => (escape.cause, Some(escape)),
+                Departure::Return { home, value } => {
+                    return self.leave(frame, home, value).unwrap_or_else(|_| self.throw(frame));
+                }
+            },
+            pending => {
+                self.pending = pending;
+                (self.take_cause(Raised::ESCAPED), None)
+            }
+        };
         if self.is_aborting() {
             return self.unwind(frame, Goal::Abort, Value::NULL);
         }
         let Ok(error) = cause else {
-            self.record_escape(cause, frame, None);
+            self.record_escape(cause, frame, None, earlier);
             self.heap.ticks = 0;
             return self.unwind(frame, Goal::Abort, Value::NULL);
         };
@@ -138,7 +153,7 @@ impl Vm {
         }
         let handles = |kind, prototype| kind == RegionKind::Handler && self.realm.descends(error, prototype);
         let Some(slot) = self.find_region(frame, handles) else {
-            self.record_escape(cause, frame, note.and_then(|note| note.origin.get()));
+            self.record_escape(cause, frame, note.and_then(|note| note.origin.get()), earlier);
             return self.unwind(frame, Goal::Host, error);
         };
         self.heap.shade(self.stack.get(slot));
@@ -162,14 +177,17 @@ impl Vm {
     }
 
     /// `^value`, to the owner of `token`.
-    pub(super) fn leave(&mut self, frame: Frame, token: Value, value: Value) -> Outcome<Pc> {
+    pub(super) fn leave(&mut self, frame: Option<Frame>, token: Value, value: Value) -> Outcome<Pc> {
         let is_home = |kind, state: Value| {
             kind == RegionKind::Home { has_token: true } && owns_home(state) && state.bits() == token.bits()
         };
-        match self.find_region(Some(frame), is_home) {
-            Some(slot) => Ok(self.unwind(Some(frame), Goal::Region(slot), value)),
-            None => Err(self.raise(Standard::InvalidReturn, Problem::NoHome)),
+        if let Some(slot) = self.find_region(frame, is_home) {
+            return Ok(self.unwind(frame, Goal::Region(slot), value));
         }
+        if self.any_parked(|vm, frame| vm.find_region(frame, is_home).is_some()) {
+            return Ok(self.unwind(frame, Goal::Beyond(token.bits()), value));
+        }
+        Err(self.raise(Standard::InvalidReturn, Problem::NoHome))
     }
 
     /// The state slot of the innermost region whose kind and state pass `is_wanted`.
@@ -206,7 +224,10 @@ impl Vm {
             self.calls_left += 1;
             next = self.caller(frame);
         }
-        if let Some(Escape { cause: Ok(error), .. }) = &mut self.escape {
+        if let Goal::Beyond(home) = goal {
+            self.callbacks.leaving_for = Some(Value::word(0, home));
+            self.escape = Some(Escape::bare(Ok(value)));
+        } else if let Some(Escape { cause: Ok(error), .. }) = &mut self.escape {
             *error = value;
         }
         self.mark_before_use(0);
@@ -226,23 +247,31 @@ impl Vm {
     }
 
     /// `origin` is where the error was first signalled, which leads the trace if that was somewhere else.
-    fn record_escape(&mut self, cause: Result<Value, Limit>, frame: Option<Frame>, origin: Option<(CodeRef, usize)>) {
+    /// `earlier` is how it left a callback, and its frames come before all of these.
+    fn record_escape(
+        &mut self,
+        cause: Result<Value, Limit>,
+        frame: Option<Frame>,
+        origin: Option<(CodeRef, usize)>,
+        earlier: Option<Escape>,
+    ) {
+        let Escape { mut trace, module, .. } = earlier.unwrap_or(Escape::bare(cause));
         let mut places: Vec<(CodeRef, usize)> =
             self.users_frames(frame).map(|frame| (frame.code, frame.index)).collect();
-        if let Some(origin) = origin.filter(|origin| places.first() != Some(origin)) {
+        if let Some(origin) = origin.filter(|origin| places.first() != Some(origin) && trace.inner.is_empty()) {
             places.insert(0, origin);
         }
-        let entries = |places: &[(CodeRef, usize)]| {
-            let entry = |&(code, index): &(CodeRef, usize)| TraceEntry {
-                unit: code.module.unit.clone(),
-                scope: code.scope,
-                span: code.proto.spans[index],
-            };
-            places.iter().map(entry).collect()
+        let entry = |&(code, index): &(CodeRef, usize)| TraceEntry {
+            unit: code.module.unit.clone(),
+            scope: code.scope,
+            span: code.proto.spans[index],
         };
-        let (inner, rest) = places.split_at(places.len().min(INNERMOST_FRAMES));
-        let omitted = rest.len().saturating_sub(OUTERMOST_FRAMES);
-        let trace = Trace { inner: entries(inner), omitted, outer: entries(&rest[omitted..]) };
-        self.escape = Some(Escape { cause, trace, module: places.first().map(|(code, _)| code.module) });
+        let (inner, rest) = places.split_at(places.len().min(INNERMOST_FRAMES - trace.inner.len()));
+        trace.inner.extend(inner.iter().map(entry));
+        let skipped = rest.len().saturating_sub(OUTERMOST_FRAMES);
+        trace.outer.extend(rest[skipped..].iter().map(entry));
+        let displaced = trace.outer.drain(..trace.outer.len().saturating_sub(OUTERMOST_FRAMES)).count();
+        trace.omitted += skipped + displaced;
+        self.escape = Some(Escape { cause, trace, module: module.or(places.first().map(|(code, _)| code.module)) });
     }
 }

@@ -89,7 +89,7 @@ fn another_engine_refuses_a_handle() -> Result<()> {
     refused(engine.get(&own, &name), "the name");
     refused(engine.set(&own, "x", &function), "the value for `x`");
     refused(engine.convert(object.clone()), "the value");
-    assert_eq!(format!("{function:?}"), "Function(a Closure)");
+    assert_eq!(format!("{function:?}"), "Function(Closure)");
     assert_eq!(engine.call::<i64>(own_function, (1, 2))?, 2);
     Ok(())
 }

@@ -44,12 +44,12 @@ impl Writer {
             Token::String(text) => self.string(vm, text.as_str()),
             Token::Float(value) => self.output.push(vm, zmij::Buffer::new().format_finite(value)),
             Token::Decimal(coefficient, exponent) => {
-                self.output.push_value(vm, coefficient)?;
+                self.output.push_integer(vm, coefficient)?;
                 if exponent.as_int() == Some(0) {
                     return Ok(());
                 }
                 self.output.push(vm, "e")?;
-                self.output.push_value(vm, exponent)
+                self.output.push_integer(vm, exponent)
             }
         }
     }

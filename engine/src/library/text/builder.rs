@@ -61,13 +61,21 @@ impl Builder {
 
     /// Appends what `of` answers.
     #[inline]
-    pub fn push_value(&mut self, vm: &Vm, value: Value) -> Result<(), OutOfMemory> {
+    pub fn push_value(&mut self, vm: &mut Vm, value: Value) -> Result<(), OutOfMemory> {
         if let Some(text) = value.as_str() {
             self.push(vm, text.as_str())
-        } else if let Some(int) = value.as_int() {
-            self.push(vm, itoa::Buffer::new().format(int))
+        } else if value.is_integer() {
+            self.push_integer(vm, value)
         } else {
             display::write(vm, &mut self.text, value, Notes::Hidden)
+        }
+    }
+
+    #[inline]
+    pub fn push_integer(&mut self, vm: &Vm, integer: Value) -> Result<(), OutOfMemory> {
+        match integer.as_int() {
+            Some(int) => self.push(vm, itoa::Buffer::new().format(int)),
+            None => self.push(vm, &integer.with_number(ToString::to_string).unwrap_or_default()),
         }
     }
 

@@ -68,6 +68,7 @@ pub(super) fn equal<R: Source, const WHEN: bool, const BACK: bool>(pc: Pc, regs:
             entry.filter(|entry| entry.holder.is_some_and(is_default)).map(|_| left.same_words(right))
         }
         None if left.is_number() && right.is_number() => compare_numbers::<Equal>(left, right),
+        None if left.is_vector() => None,
         None => surely_identical(left, right),
     };
     match holds {

@@ -4,7 +4,7 @@ use super::fields::entry_slot;
 use super::instr::{Operand, Pc, Regs};
 use super::operands::{Argument, KeyAndValue, Passing, Source};
 use super::{answer, go, miss, next};
-use crate::heap::{Closure, Gc, Name, Object, Slot, Tag, Value};
+use crate::heap::{Bound, Closure, Gc, Name, Object, Slot, Tag, Value};
 use crate::vm::function::{FunctionRef, function_of};
 use crate::vm::invoke::{Call, Target};
 use crate::vm::lookup::{Entry, is_shape};
@@ -31,9 +31,13 @@ impl Activation {
 
     #[inline(always)]
     fn bound(callee: Value) -> Option<Activation> {
-        let bound = callee.as_bound().filter(|bound| bound.object.is_pristine())?;
+        callee.as_bound().filter(|bound| bound.object.is_pristine()).map(Activation::extracted)
+    }
+
+    #[inline(always)]
+    fn extracted(bound: Gc<Bound>) -> Activation {
         let closure = bound.closure;
-        Some(Activation { closure, function: function_of(closure), this: bound.receiver, home: Some(Some(bound.home)) })
+        Activation { closure, function: function_of(closure), this: bound.receiver, home: Some(Some(bound.home)) }
     }
 
     #[inline(always)]
@@ -216,6 +220,15 @@ pub(super) fn call_array<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 /// A call of an object with a `call` or `construct` of its own, whose entry is cached.
 pub(super) fn call_factory<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     if regs.get(pc.d()).is(Tag::Object) { send::<P>(pc, regs, vm) } else { call::<P>(pc, regs, vm) }
+}
+
+/// A call of an extracted Closure that has slots, as a host type's constructor does. The cache is its entry for `call`.
+pub(super) fn call_with_slots<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let is_plain = |bound: &Gc<Bound>| pc.entry_for(bound.object.shape()).is_some_and(|entry| entry.is_standard);
+    match regs.get(pc.d()).as_bound().filter(is_plain) {
+        Some(bound) => activate::<P>(pc, regs, vm, Activation::extracted(bound)),
+        None => call::<P>(pc, regs, vm),
+    }
 }
 
 /// A standard construction. The cache is the entry for `init` on the prototype's children.

@@ -7,8 +7,8 @@
 use super::instr::{Pc, Regs};
 use super::{answer, jump, miss, next, store, to_loop};
 use crate::heap::{Gc, Object, ShapeRef, Slot, Value};
-use crate::vm::Vm;
 use crate::vm::lookup::{Entry, EntryRef};
+use crate::vm::{Field, Outcome, Vm};
 
 /// The receiver, if it has this shape.
 #[inline(always)]
@@ -72,12 +72,43 @@ pub(super) fn set_guessed_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 #[inline(never)]
 pub(super) fn get_any_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let Some((receiver, entry)) = receiver_entry(pc, regs, vm) else { return miss(pc, regs, vm) };
-    let Some(home) = entry.home(receiver) else { return miss(pc, regs, vm) };
+    let Some(home) = entry.home(receiver) else { return get_host_field(pc, regs, vm, entry) };
     match entry_slot(&entry, &home).map(Slot::get) {
         Some(value) if value.is_closure() => extract(pc, regs, vm, value, home),
         Some(value) => answer(pc, regs, vm, value),
-        None => miss(pc, regs, vm),
+        None => get_host_field(pc, regs, vm, entry),
     }
+}
+
+#[inline(never)]
+fn get_host_field(pc: Pc, regs: Regs, vm: &mut Vm, entry: EntryRef) -> Pc {
+    let Some(field) = entry.field else { return miss(pc, regs, vm) };
+    match field.get(vm, regs.get(pc.d())) {
+        Ok(value) => answer(pc, regs, vm, value),
+        Err(_) => throw(pc, regs, vm),
+    }
+}
+
+#[inline(never)]
+fn set_host_field(pc: Pc, regs: Regs, vm: &mut Vm, entry: EntryRef) -> Pc {
+    let Some(field) = entry.field else { return miss(pc, regs, vm) };
+    match assign(vm, field, regs.from(pc.d()).nth(0), regs.from(pc.c()).nth(0)) {
+        Ok(()) => next(pc, regs, vm),
+        Err(_) => throw(pc, regs, vm),
+    }
+}
+
+/// Apart from the handler, because the second value is passed on the Rust stack.
+#[inline(never)]
+fn assign(vm: &mut Vm, field: &'static dyn Field, owner: &Slot, value: &Slot) -> Outcome<()> {
+    field.set(vm, owner.get(), value.get())
+}
+
+#[cold]
+#[inline(never)]
+fn throw(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    vm.regs = regs;
+    vm.throw(vm.frame(vm.base(), pc))
 }
 
 #[inline(never)]
@@ -123,7 +154,7 @@ fn set_any_field(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let Some(entry) = pc.entry_for(object.shape()).filter(|entry| entry.is_writable) else { return miss(pc, regs, vm) };
     match entry_slot(&entry, &object) {
         Some(slot) if entry.holder.is_none() || !slot.get().is_closure() => store(pc, regs, vm, slot, regs.get(pc.c())),
-        _ => miss(pc, regs, vm),
+        _ => set_host_field(pc, regs, vm, entry),
     }
 }
 

@@ -23,6 +23,7 @@ mod operands;
 mod operators;
 mod shortcuts;
 mod variables;
+mod vectors;
 
 pub(super) use self::calls::{call_from_host, send_from_host};
 pub(super) use self::instr::{Instr, Pc, Regs};

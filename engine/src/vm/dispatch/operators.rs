@@ -2,9 +2,14 @@
 //!
 //! The standard prototypes are frozen, so a test of the tag is the only guard that a Number needs.
 
+use std::ops::{Add as _, Div as _, Mul as _, Sub as _};
+
+use glam::Vec3;
+
 use super::calls::send;
 use super::instr::{Operand, Pc, Regs};
 use super::operands::{IndexAndValue, Nothing, One, Passing, Source};
+use super::vectors::{lanewise, scale};
 use super::{Handler, answer, miss, store};
 use crate::heap::{Gc, MapObject, Sequence, Tag, Value};
 use crate::vm::Vm;
@@ -17,10 +22,15 @@ pub(super) trait Operator {
     fn floats(_: f64, _: f64) -> Option<Value> {
         None
     }
+
+    #[inline(always)]
+    fn vectors(_: Value, _: Value) -> Option<Value> {
+        None
+    }
 }
 
 macro_rules! operators {
-    ($($name:ident: |$left:ident, $right:ident| $ints:expr $(, $floats:expr)?;)*) => {$(
+    ($($name:ident: |$left:ident, $right:ident| $ints:expr $(, $floats:expr, $vectors:expr)?;)*) => {$(
         pub(super) struct $name;
 
         impl Operator for $name {
@@ -32,16 +42,23 @@ macro_rules! operators {
             $(#[inline(always)]
             fn floats($left: f64, $right: f64) -> Option<Value> {
                 Some($floats)
+            }
+
+            #[inline(always)]
+            fn vectors($left: Value, $right: Value) -> Option<Value> {
+                $vectors
             })?
         }
     )*};
 }
 
 operators! {
-    Add: |a, b| a.checked_add(b).map(Value::int), Value::float(a + b);
-    Subtract: |a, b| a.checked_sub(b).map(Value::int), Value::float(a - b);
-    Multiply: |a, b| a.checked_mul(b).map(Value::int), Value::float(a * b);
-    Divide: |a, b| (a.checked_rem(b)? == 0).then(|| Value::int(a / b)), Value::float(a / b);
+    Add: |a, b| a.checked_add(b).map(Value::int), Value::float(a + b), lanewise(a, b, Vec3::add);
+    Subtract: |a, b| a.checked_sub(b).map(Value::int), Value::float(a - b), lanewise(a, b, Vec3::sub);
+    Multiply: |a, b| a.checked_mul(b).map(Value::int), Value::float(a * b),
+        scale(a, b, Vec3::mul).or_else(|| scale(b, a, Vec3::mul)).or_else(|| lanewise(a, b, Vec3::mul));
+    Divide: |a, b| (a.checked_rem(b)? == 0).then(|| Value::int(a / b)), Value::float(a / b),
+        scale(a, b, Vec3::div).or_else(|| lanewise(a, b, Vec3::div));
     Quotient: |a, b| a.checked_div(b).map(Value::int);
     Remainder: |a, b| a.checked_rem(b).map(Value::int);
     And: |a, b| Some(Value::int(a & b));
@@ -135,6 +152,13 @@ fn float_arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mu
     }
 }
 
+fn vector_arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    match O::vectors(L::get(pc, regs), R::get(pc, regs)) {
+        Some(result) => answer(pc, regs, vm, result),
+        None => arithmetic::<O, L, R>(pc, regs, vm),
+    }
+}
+
 /// Takes any operands, and leaves the site with the handler that suits these.
 #[cold]
 #[inline(never)]
@@ -144,6 +168,8 @@ fn arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) 
         (int_arithmetic::<O, L, R>, on_ints::<O>(left, right))
     } else if let Some(result) = on_floats::<O, L, R>(left, right) {
         (float_arithmetic::<O, L, R>, Some(result))
+    } else if let Some(result) = O::vectors(left, right) {
+        (vector_arithmetic::<O, L, R>, Some(result))
     } else if left.is(Tag::Int) || left.is(Tag::Float) {
         let float = |value: Value| value.as_float().or_else(|| value.as_int().map(|int| int as f64));
         (arithmetic::<O, L, R>, float(left).zip(float(right)).and_then(|(left, right)| O::floats(left, right)))
@@ -159,7 +185,7 @@ fn arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) 
 
 fn object_arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     match L::get(pc, regs).tag() {
-        Tag::Int | Tag::Float => arithmetic::<O, L, R>(pc, regs, vm),
+        Tag::Int | Tag::Float | Tag::Vec2 | Tag::Vec3 => arithmetic::<O, L, R>(pc, regs, vm),
         _ => L::send::<One<R>>(pc, regs, vm),
     }
 }

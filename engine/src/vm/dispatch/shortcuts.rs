@@ -3,7 +3,7 @@
 use super::instr::{Instr, Pc};
 use super::link::for_arguments;
 use super::operands::{Constant, Nothing};
-use super::{Handler, calls, fields, miss, variables};
+use super::{Handler, calls, fields, miss, variables, vectors};
 use crate::compile::bytecode::Arguments;
 use crate::heap::{Buffer, Gc, Heap, Name, Raw, ShapeRef, Slot, Value};
 use crate::vm::Vm;
@@ -39,6 +39,8 @@ pub enum Shortcut<'a> {
         after: ShapeRef,
     },
     GetAnyField,
+    /// A component of a vector.
+    GetLane(usize),
     /// Tries slot number `index` first.
     GetGuessedField {
         name: Name,
@@ -60,6 +62,7 @@ pub enum CalleeKind {
     Array,
     Prototype,
     Factory,
+    ClosureWithSlots,
 }
 
 impl Instr {
@@ -95,6 +98,7 @@ impl Pc {
                 (fields::create_field, Some(before.address() as u64), Some(after))
             }
             Shortcut::GetAnyField => (fields::get_any_field, None, None),
+            Shortcut::GetLane(lane) => (vectors::GET_LANE[lane], None, None),
             Shortcut::GetGuessedField { name, index } => (fields::get_guessed_field, Some(guess(name, index)), None),
             Shortcut::SetGuessedField { name, index } => (fields::set_guessed_field, Some(guess(name, index)), None),
             Shortcut::CreateAnyField => (fields::create_any_field, None, None),
@@ -103,6 +107,9 @@ impl Pc {
             }
             Shortcut::Call { kind: CalleeKind::Factory, arguments } => {
                 (for_arguments!(calls::call_factory, arguments), None, None)
+            }
+            Shortcut::Call { kind: CalleeKind::ClosureWithSlots, arguments } => {
+                (for_arguments!(calls::call_with_slots, arguments), None, None)
             }
             Shortcut::Call { kind: CalleeKind::Prototype, arguments } => {
                 (for_arguments!(calls::call_prototype, arguments), None, None)

@@ -63,10 +63,16 @@ impl Execution<'_> {
         if realm.is(callee, Standard::Array) && matches!(arguments, Arguments::Plain { .. }) {
             return take(self, CalleeKind::Array);
         }
-        if !callee.is(Tag::Object) || matches!(arguments, Arguments::Gathered { .. }) {
+        let has_slots = callee.as_bound().is_some_and(|bound| !bound.object.is_pristine());
+        let is_factory = callee.is(Tag::Object) && callee.as_host_cell().is_none();
+        if !(has_slots || is_factory) || matches!(arguments, Arguments::Gathered { .. }) {
             return;
         }
         let mut entry = self.vm.entry(callee, selectors.call);
+        if has_slots {
+            take(self, CalleeKind::ClosureWithSlots);
+            return pc.remember(self.vm, entry);
+        }
         if entry.method.is_some_and(|(method, _)| method == realm.methods.call) {
             entry = self.vm.entry(callee, selectors.construct);
             if entry.method.is_some_and(|(method, _)| method == realm.methods.construct) {

@@ -101,7 +101,7 @@ impl Execution<'_> {
             Op::PushArguments { list, first, count } => self.push_arguments(list, first, count)?,
             Op::SpreadArguments { list, src } => self.spread_arguments(list, src)?,
 
-            Op::Leave { src, home, .. } => return self.vm.leave(frame, self.get(home), self.get(src)),
+            Op::Leave { src, home, .. } => return self.vm.leave(Some(frame), self.get(home), self.get(src)),
             Op::LeaveTo { src, home } => {
                 return Ok(self.vm.unwind(Some(frame), Goal::Region(frame.slot(home)), self.get(src)));
             }

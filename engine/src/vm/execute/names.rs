@@ -45,10 +45,10 @@ impl Execution<'_> {
         }
         let Some(receiver) = this else { return Err(self.unknown(name, this, false)) };
         self.resolve(self.reader(receiver, name));
-        let Some((stored, home)) = self.cached_entry(receiver, name).read(receiver) else {
-            return Err(self.unknown(name, this, false));
+        let value = match self.cached_entry(receiver, name).read(receiver) {
+            Some((stored, home)) => self.vm.extract(stored, receiver, home)?,
+            None => self.vm.unshaped_member(receiver, name)?.ok_or_else(|| self.unknown(name, this, false))?,
         };
-        let value = self.vm.extract(stored, receiver, home)?;
         self.set(dst, value);
         Ok(())
     }

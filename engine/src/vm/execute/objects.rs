@@ -16,6 +16,11 @@ fn guess(shape: ShapeRef, name: Name) -> Option<u8> {
     index.try_into().ok()
 }
 
+/// Which component of a vector `name` is.
+fn lane(receiver: Value, name: Name) -> Option<usize> {
+    ["x", "y", "z"].iter().position(|&lane| receiver.is_vector() && lane == name.as_str())
+}
+
 impl Execution<'_> {
     /// Whether the instruction has no cache yet, so that it may bet on seeing one shape only.
     fn is_first_run(&self) -> bool {
@@ -39,6 +44,11 @@ impl Execution<'_> {
             |&index: &usize| receiver.as_object().is_some_and(|object| !object.slots()[index].get().is_closure());
         match shape.index_of(name).filter(|_| self.is_first_run()).filter(is_data) {
             Some(index) => self.take(Shortcut::GetField { shape, index }),
+            None if self.is_first_run()
+                && let Some(lane) = lane(receiver, name) =>
+            {
+                self.take(Shortcut::GetLane(lane))
+            }
             None => {
                 let shortcut = self.reader(receiver, name);
                 self.take(shortcut);
@@ -96,7 +106,7 @@ impl Execution<'_> {
     pub(super) fn compose(&mut self, object: Reg, source: Reg, declared: Run<Symbol>) -> Outcome<()> {
         let (code, target) = (self.frame.code, self.get(object));
         let declared: HashSet<&Name> = declared.of_parallel(&code.name_lists).iter().collect();
-        let mut slots = self.get(source).as_object().map_or_else(Vec::new, |source| source.entries());
+        let mut slots = self.vm.local_slots(self.get(source))?;
         slots.retain(|(name, _)| !declared.contains(name));
         let is_taken = |name: Name| target.as_object().is_some_and(|target| target.slot(name).is_some());
         if let Some(&(name, _)) = slots.iter().find(|&&(name, _)| is_taken(name)) {

@@ -1,0 +1,87 @@
+//! The methods of `Vec2` and `Vec3`. A vector of two is one of three whose `z` is zero, so both share each method.
+
+use glam::Vec3;
+
+use super::arguments;
+use crate::heap::{Tag, Value};
+use crate::number::Number;
+use crate::vm::{Args, Native, Outcome, Vm, describe};
+
+pub const METHODS: &[Native] = &[
+    Native::exact("+", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a + b))),
+    Native::exact("-", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a - b))),
+    Native::exact("*", 1, |vm, args| scaled(vm, args).map(|(a, b)| args.this().with_lanes(a * b))),
+    Native::exact("/", 1, |vm, args| scaled(vm, args).map(|(a, b)| args.this().with_lanes(a / b))),
+    Native::exact("negated", 0, |vm, args| Ok(args.this().with_lanes(-this(vm, args)?))),
+    Native::exact("==", 1, |vm, args| this(vm, args).map(|_| Value::bool(args.this().standard_equals(args.get(0))))),
+    Native::exact("hash", 0, |vm, args| this(vm, args).map(|_| Value::int(args.this().standard_hash()))),
+    Native::exact("dot", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.dot(b)))),
+    Native::exact("cross", 1, cross),
+    Native::exact("length", 0, |vm, args| Ok(float(this(vm, args)?.length()))),
+    Native::exact("lengthSquared", 0, |vm, args| Ok(float(this(vm, args)?.length_squared()))),
+    Native::exact("distance", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.distance(b)))),
+    Native::exact("distanceSquared", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.distance_squared(b)))),
+    Native::exact("normalized", 0, normalized),
+    Native::exact("normalizedOrZero", 0, |vm, args| Ok(args.this().with_lanes(this(vm, args)?.normalize_or_zero()))),
+    Native::exact("lerp", 2, lerp),
+    Native::exact("min", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.min(b)))),
+    Native::exact("max", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.max(b)))),
+];
+
+#[inline(always)]
+fn float(float: f32) -> Value {
+    Value::float(float.into())
+}
+
+#[inline(always)]
+fn this(vm: &mut Vm, args: Args<'_>) -> Outcome<Vec3> {
+    arguments::receiver(vm, args, "a vector", |this| this.is_vector().then(|| this.lanes()))
+}
+
+/// The receiver, and a first argument of the same kind.
+#[inline(always)]
+fn pair(vm: &mut Vm, args: Args<'_>) -> Outcome<(Vec3, Vec3)> {
+    let (left, right) = (this(vm, args)?, args.get(0));
+    if right.is(args.this().tag()) {
+        Ok((left, right.lanes()))
+    } else {
+        Err(vm.wrong_argument(args, 0, describe(args.this())))
+    }
+}
+
+/// As [`pair`], where a real Number stands for a vector full of it.
+fn scaled(vm: &mut Vm, args: Args<'_>) -> Outcome<(Vec3, Vec3)> {
+    match real(args.get(0)) {
+        Some(factor) => Ok((this(vm, args)?, Vec3::splat(factor))),
+        None if args.get(0).is_vector() => pair(vm, args),
+        None => Err(vm.wrong_argument(args, 0, &format!("a real Number or {}", describe(args.this())))),
+    }
+}
+
+fn real(value: Value) -> Option<f32> {
+    value.with_number(Number::to_float)?.ok().map(|float| float as f32)
+}
+
+/// `factor * vector`, if that is what they are.
+pub(super) fn multiple(factor: Value, vector: Value) -> Option<Value> {
+    vector.is_vector().then(|| Some(vector.with_lanes(vector.lanes() * real(factor)?)))?
+}
+
+/// In the plane it is a Float: the `z` that the product would have.
+fn cross(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let product = pair(vm, args).map(|(a, b)| a.cross(b))?;
+    Ok(if args.this().is(Tag::Vec3) { Value::vec3(product) } else { float(product.z) })
+}
+
+fn normalized(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let unit = this(vm, args)?.try_normalize().ok_or_else(|| {
+        let message = "cannot normalize a vector whose length is zero or not finite";
+        vm.fail_with_help(message, "use `normalizedOrZero()` if that can happen")
+    })?;
+    Ok(args.this().with_lanes(unit))
+}
+
+fn lerp(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (from, to) = pair(vm, args)?;
+    Ok(args.this().with_lanes(from.lerp(to, arguments::argument(vm, args, 1, "a real Number", real)?)))
+}

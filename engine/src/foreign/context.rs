@@ -1,0 +1,230 @@
+//! Calling back into scripts from a provider's function.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::futures::{self, Work};
+use crate::Result;
+use crate::convert::machine::Machine;
+use crate::convert::{self, FromScript, Incoming, IntoArgs, IntoScript, SlotName, Value, name_of};
+use crate::diagnostics::{Error, ErrorKind};
+use crate::heap::{self, Keep};
+use crate::vm::{Departure, Raised, Vm};
+
+/// What a provider's function needs of an engine, beyond conversions.
+pub(super) trait Caller: Machine {
+    /// The engine, if it is in this program, and not across the C ABI.
+    fn as_linked(&mut self) -> Option<&mut Vm>;
+
+    /// The first step of each operation of a [`Context`], and a safepoint.
+    fn prepare(&mut self) -> Result<()>;
+
+    /// Calls `callee`, or sends it `selector`, with the first `count` arguments that were passed.
+    fn invoke_script(
+        &mut self,
+        callee: heap::Value,
+        selector: Option<heap::Value>,
+        count: usize,
+    ) -> Result<heap::Value>;
+
+    fn read_slot(&mut self, object: heap::Value, name: heap::Value) -> Result<heap::Value>;
+
+    fn write_slot(&mut self, object: heap::Value, name: heap::Value, value: heap::Value) -> Result<()>;
+
+    /// A Future of what the function `name` will answer.
+    fn spawn(&mut self, name: &'static str, work: Work) -> heap::Value;
+}
+
+/// The engine, as a provider's function sees it. Take `cx: &mut Context` as a parameter, which scripts do not supply.
+///
+/// A callback runs in the task that called the function, and cannot wait for a Future. If the function returns a
+/// callback's error unchanged, the script's Error or `^` goes on as itself.
+pub struct Context<'c> {
+    caller: &'c mut dyn Caller,
+}
+
+impl<'c> Context<'c> {
+    #[inline(always)]
+    pub(super) fn new(caller: &'c mut dyn Caller) -> Context<'c> {
+        Context { caller }
+    }
+
+    /// As [`Engine::call`](crate::Engine::call).
+    #[inline]
+    pub fn call<'a, R: FromScript<'a>>(&'a mut self, function: impl AsRef<Value>, args: impl IntoArgs) -> Result<R> {
+        let function = self.start(function, "the function")?;
+        self.invoke(function, None, args)
+    }
+
+    /// As [`Engine::send`](crate::Engine::send).
+    #[inline]
+    pub fn send<'a, R: FromScript<'a>>(
+        &'a mut self,
+        receiver: impl AsRef<Value>,
+        selector: impl SlotName,
+        args: impl IntoArgs,
+    ) -> Result<R> {
+        let (receiver, selector) = (self.start(receiver, "the receiver")?, self.name(selector)?);
+        self.invoke(receiver, Some(selector), args)
+    }
+
+    /// As [`Engine::get`](crate::Engine::get).
+    pub fn get<'a, T: FromScript<'a>>(&'a mut self, object: impl AsRef<Value>, name: impl SlotName) -> Result<T> {
+        let (object, name) = (self.start(object, "the object")?, self.name(name)?);
+        let value = self.caller.read_slot(object, name)?;
+        self.receive(value, "the slot")
+    }
+
+    /// As [`Engine::set`](crate::Engine::set).
+    pub fn set(&mut self, object: impl AsRef<Value>, name: impl SlotName, value: impl IntoScript) -> Result<()> {
+        let (object, name) = (self.start(object, "the object")?, self.name(name)?);
+        let value = convert::to_heap(self.caller, value).map_err(|error| error.report("the value"))?;
+        self.caller.write_slot(object, name, value)
+    }
+
+    /// As [`Engine::convert`](crate::Engine::convert).
+    pub fn convert<'a, T: FromScript<'a>>(&'a mut self, value: impl AsRef<Value>) -> Result<T> {
+        let value = self.start(value, "the value")?;
+        self.receive(value, "the value")
+    }
+
+    /// As [`Engine::new_value`](crate::Engine::new_value).
+    pub fn new_value(&mut self, value: impl IntoScript) -> Result<Value> {
+        self.caller.prepare()?;
+        let value = convert::to_heap(self.caller, value).map_err(|error| error.report("the value"))?;
+        Ok(Value::new(self.caller, value))
+    }
+
+    /// As [`Engine::lend`](crate::Engine::lend). It lets callbacks use a `#[lent]` value that this function holds.
+    pub fn lend<T: 'static, R>(&mut self, value: &mut T, run: impl FnOnce(&mut Self) -> R) -> R {
+        super::lend(self.caller.id(), value, || run(self))
+    }
+
+    #[inline(always)]
+    fn start(&mut self, handle: impl AsRef<Value>, subject: &str) -> Result<heap::Value> {
+        self.caller.prepare()?;
+        handle.as_ref().open(self.caller).map_err(|error| error.report(subject))
+    }
+
+    #[inline(always)]
+    fn name(&mut self, name: impl SlotName) -> Result<heap::Value> {
+        name.spelling().resolve(self.caller).map_err(|error| error.report("the name"))
+    }
+
+    #[inline(always)]
+    fn invoke<'a, R: FromScript<'a>>(
+        &'a mut self,
+        callee: heap::Value,
+        selector: Option<heap::Value>,
+        args: impl IntoArgs,
+    ) -> Result<R> {
+        let run = |cx: &mut Self, count| cx.caller.invoke_script(callee, selector, count);
+        let result = convert::with_arguments(self, |cx| cx.caller, args, run)?;
+        self.receive(result, "the result")
+    }
+
+    #[inline(always)]
+    fn receive<'a, T: FromScript<'a>>(&'a mut self, value: heap::Value, subject: &str) -> Result<T> {
+        // SAFETY: the context is borrowed for all of `'a`, and nothing else can make the engine collect.
+        T::from_script(unsafe { Incoming::new(self.caller, value) }).map_err(|error| error.report(subject))
+    }
+}
+
+impl fmt::Debug for Context<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
+/// For a native that is inside `Vm::with_callbacks`; `as_linked` and `spawn` are for any native.
+impl Caller for Vm {
+    #[inline(always)]
+    fn as_linked(&mut self) -> Option<&mut Vm> {
+        Some(self)
+    }
+
+    #[inline]
+    fn prepare(&mut self) -> Result<()> {
+        self.safepoint();
+        Ok(())
+    }
+
+    #[inline]
+    fn invoke_script(
+        &mut self,
+        callee: heap::Value,
+        selector: Option<heap::Value>,
+        count: usize,
+    ) -> Result<heap::Value> {
+        if let Some(limit) = self.passed_limit().cloned() {
+            return Err(Error::from_escape(self, limit));
+        }
+        self.forget_unwinding();
+        let outcome = match selector.map(|selector| slot_name(self, selector)).transpose()? {
+            Some(selector) => self.send(callee, selector, count),
+            None => self.call(callee, count),
+        };
+        outcome.map_err(|raised| Thrown::error(self, raised))
+    }
+
+    fn read_slot(&mut self, object: heap::Value, name: heap::Value) -> Result<heap::Value> {
+        let name = slot_name(self, name)?;
+        self.get_member(object, name).map_err(|raised| Thrown::error(self, raised))
+    }
+
+    fn write_slot(&mut self, object: heap::Value, name: heap::Value, value: heap::Value) -> Result<()> {
+        let name = slot_name(self, name)?;
+        self.assign_slot(object, name, value).map_err(|raised| Thrown::error(self, raised))
+    }
+
+    fn spawn(&mut self, name: &'static str, work: Work) -> heap::Value {
+        futures::spawn(self, name, work)
+    }
+}
+
+#[inline]
+fn slot_name(vm: &mut Vm, name: heap::Value) -> Result<heap::Name> {
+    name_of(vm, name).map_err(|error| error.report("the name"))
+}
+
+/// What left a callback, inside the [`Error`] that stands for it.
+pub(super) struct Thrown {
+    engine: u64,
+    operation: Option<u64>,
+    departure: Departure,
+    _roots: [Option<Keep>; 2],
+}
+
+// SAFETY: its pointers are followed only by the engine that `engine` names, and the roots keep them good.
+unsafe impl Send for Thrown {}
+// SAFETY: as above.
+unsafe impl Sync for Thrown {}
+
+impl Thrown {
+    #[cold]
+    #[inline(never)]
+    fn error(vm: &mut Vm, raised: Raised) -> Error {
+        let departure = vm.take_departure(raised);
+        let (error, held) = match &departure {
+            Departure::Escape(escape) => {
+                (Error::from_escape(vm, escape.clone()), [escape.cause.ok(), escape.module.map(heap::Value::internal)])
+            }
+            Departure::Return { value, .. } => {
+                let help = "return this error unchanged, and the script's function returns";
+                (
+                    Error::described(ErrorKind::Runtime, "a `^` is leaving the callback", Some(help)),
+                    [Some(*value), None],
+                )
+            }
+        };
+        let _roots = held.map(|value| vm.heap.keep(value?));
+        error.standing_for(Arc::new(Thrown { engine: vm.id, operation: vm.operation(), departure, _roots }))
+    }
+
+    /// What `error` stands for, if that left a callback of this very operation.
+    pub fn by(error: &Error, vm: &Vm, operation: Option<u64>) -> Option<Departure> {
+        let thrown: &Thrown = error.stands_for()?;
+        (thrown.engine == vm.id && operation.is_some() && thrown.operation == operation)
+            .then(|| thrown.departure.clone())
+    }
+}

@@ -1,0 +1,56 @@
+//! Vectors of two and three `f32`, inside the value itself: `x` and `y` in `bits`, and `z` at the top of the head.
+
+use glam::{Vec2, Vec3};
+
+use super::{Tag, Value};
+
+impl Value {
+    #[inline(always)]
+    pub fn vec2(vector: Vec2) -> Value {
+        Value::with_extra(Tag::Vec2, 0, u64::from(vector.x.to_bits()) | u64::from(vector.y.to_bits()) << 32)
+    }
+
+    #[inline(always)]
+    pub fn vec3(vector: Vec3) -> Value {
+        Value::with_extra(Tag::Vec3, u64::from(vector.z.to_bits()) << 24, Value::vec2(vector.truncate()).bits())
+    }
+
+    #[inline(always)]
+    pub fn is_vector(self) -> bool {
+        self.is(Tag::Vec2) || self.is(Tag::Vec3)
+    }
+
+    /// The components of either kind of vector. Those of anything else mean nothing.
+    #[inline(always)]
+    pub fn lanes(self) -> Vec3 {
+        Vec3::from_array([self.bits(), self.bits() >> 32, self.head() >> 32].map(|lane| f32::from_bits(lane as u32)))
+    }
+
+    /// A vector of the same kind as this one.
+    #[inline(always)]
+    pub fn with_lanes(self, lanes: Vec3) -> Value {
+        if self.is(Tag::Vec3) { Value::vec3(lanes) } else { Value::vec2(lanes.truncate()) }
+    }
+
+    #[inline(always)]
+    pub fn as_vec2(self) -> Option<Vec2> {
+        self.is(Tag::Vec2).then(|| self.lanes().truncate())
+    }
+
+    #[inline(always)]
+    pub fn as_vec3(self) -> Option<Vec3> {
+        self.is(Tag::Vec3).then(|| self.lanes())
+    }
+
+    /// `==` for a vector, which compares components as Floats.
+    pub(super) fn vector_equals(self, other: Value) -> bool {
+        self.tag() == other.tag() && self.lanes() == other.lanes()
+    }
+
+    pub(super) fn vector_hash(self) -> i64 {
+        // Adding zero makes both zeros the same.
+        let canonical = Value::vec3(self.lanes() + Vec3::ZERO);
+        let mixed = canonical.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed ^ mixed >> 32 ^ canonical.head() >> 32) as i64
+    }
+}
