@@ -2,6 +2,7 @@
 
 mod options;
 mod output;
+mod watch;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -32,7 +33,8 @@ fn main() -> ExitCode {
 
 fn command(mut output: Output) -> Status {
     let outcome = match Options::parse() {
-        Ok(options) => run(options, output.clone()),
+        Ok(options) if options.watch => watch::run(&options, &output),
+        Ok(options) => start(builder(), &options, &output).and_then(|mut engine| run(&mut engine, &options.entry)),
         Err(misuse) if misuse.use_stderr() => {
             complain(format_args!("protos: {}", misuse.to_string().trim_start_matches("error: ").trim_end()));
             return Status::BadUsage;
@@ -41,7 +43,7 @@ fn command(mut output: Output) -> Status {
     };
     let status = check_written(output.flush());
     match outcome {
-        Err(error) if error.kind() != ErrorKind::OutputClosed && !is_failed_write(&error, &output) => {
+        Err(error) if !is_closed_output(&error, &output) => {
             complain(error);
             Status::Failed
         }
@@ -49,12 +51,16 @@ fn command(mut output: Output) -> Status {
     }
 }
 
-fn run(options: Options, output: Output) -> protos::Result<()> {
-    let mut engine = grant(builder(), &options, output).jit(options.jit).threads(options.threads).build()?;
+fn start(builder: protos::Builder, options: &Options, output: &Output) -> protos::Result<Engine> {
+    let mut engine = grant(builder, options, output.clone()).jit(options.jit).threads(options.threads).build()?;
     engine.register_provider::<StdMath>()?;
-    match options.entry {
+    Ok(engine)
+}
+
+fn run(engine: &mut Engine, entry: &Entry) -> protos::Result<()> {
+    match entry {
         Entry::File(path) => engine.run_file(path).map(drop),
-        Entry::Service { file, binding } => engine.serve_file(file, &binding),
+        Entry::Service { file, binding } => engine.serve_file(file, binding),
         Entry::Text(text) => engine.run_source("<-e>", text).map(drop),
     }
 }
@@ -95,9 +101,10 @@ fn check_written(written: io::Result<()>) -> Status {
     }
 }
 
-/// Whether the program ended because `process.stdout()` had no reader.
-fn is_failed_write(error: &protos::Error, output: &Output) -> bool {
-    output.has_lost_its_reader() && error.message().contains("cannot write to a standard stream")
+/// Whether the program ended because `print` or `process.stdout()` had no reader.
+fn is_closed_output(error: &protos::Error, output: &Output) -> bool {
+    error.kind() == ErrorKind::OutputClosed
+        || output.has_lost_its_reader() && error.message().contains("cannot write to a standard stream")
 }
 
 fn report_panics(output: Output) {

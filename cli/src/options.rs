@@ -43,6 +43,10 @@ struct CommandLine {
     #[arg(long)]
     allow_clock: bool,
 
+    /// Keep running, and apply each edit of FILE or of what it imports
+    #[arg(long, conflicts_with = "text")]
+    watch: bool,
+
     /// Use only the interpreter
     #[arg(long)]
     no_jit: bool,
@@ -68,6 +72,7 @@ pub struct Options {
     pub network: bool,
     pub entropy: bool,
     pub clock: bool,
+    pub watch: bool,
     pub jit: bool,
     pub threads: Threads,
 }
@@ -88,6 +93,7 @@ impl Options {
             allow_network,
             allow_entropy,
             allow_clock,
+            watch,
             no_jit,
             service,
             threads,
@@ -113,6 +119,7 @@ impl Options {
             network: allow_network,
             entropy: allow_entropy,
             clock: allow_clock,
+            watch,
             jit: !no_jit,
             threads,
         })

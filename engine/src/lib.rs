@@ -38,6 +38,7 @@ mod library;
 mod modules;
 mod number;
 mod parallel;
+mod reload;
 pub mod syntax;
 mod tasks;
 mod transfer;
@@ -53,8 +54,10 @@ pub use foreign::{Context, Environment, HostFunction, HostType, Module, Pack, de
 pub use glam::{self, Vec2, Vec3};
 pub use host::{Bindings, Builder, Engine, OnError, Task};
 pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
+pub use modules::{AssetChanges, AssetSource};
 pub use num_bigint::BigInt;
 pub use protos_macros::{HostType, protos_methods, protos_module};
+pub use reload::{Change, ChangeKind, Report};
 #[doc(hidden)]
 pub use vm::Stress;
 

@@ -6,6 +6,8 @@
 
 pub mod bytecode;
 mod emit;
+pub mod layout;
+pub mod outline;
 mod resolve;
 pub mod scopes;
 mod selectors;
@@ -14,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use self::bytecode::Proto;
 pub use self::emit::Fallbacks;
+use self::outline::{Initializer, Outline};
 use self::scopes::{ScopeId, Scopes};
 pub use self::selectors::OBJECT_SELECTORS;
 use self::selectors::Selector;
@@ -43,6 +46,7 @@ pub struct Unit {
     protos: Box<[OnceLock<Arc<Proto>>]>,
     /// By scope.
     projections: Box<[OnceLock<Arc<Unit>>]>,
+    outline: OnceLock<Box<Outline>>,
 }
 
 /// A file that does not parse.
@@ -72,7 +76,13 @@ impl Unit {
     ) -> Unit {
         let (protos, projections): (Vec<_>, Vec<_>) = scopes.scopes.iter().map(|_| Default::default()).unzip();
         let (protos, projections) = (protos.into(), projections.into());
-        Unit { source, author, ast, is_projection: false, scopes, selectors, protos, projections }
+        let outline = OnceLock::new();
+        Unit { source, author, ast, is_projection: false, scopes, selectors, protos, projections, outline }
+    }
+
+    /// What a reload compares. It is worked out when it is first asked for.
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Box::new(Outline::of(self)))
     }
 
     /// The unit whose scope [`ScopeId::PROJECTED`] is `literal` as parallel work sees it: every outer name is free,
@@ -97,6 +107,16 @@ impl Unit {
     pub fn compile(&self, scope: ScopeId, fallbacks: &Fallbacks) -> Arc<Proto> {
         let compile = || Arc::new(emit::function(self, scope, fallbacks));
         if fallbacks.is_empty() { self.protos[scope.0 as usize].get_or_init(compile).clone() } else { compile() }
+    }
+
+    /// Code that evaluates one declaration's value, as the top level would.
+    pub fn compile_initializer(&self, initializer: &Initializer, fallbacks: &Fallbacks) -> Arc<Proto> {
+        Arc::new(emit::initializer(self, initializer, fallbacks))
+    }
+
+    /// Whether `selector` is that of an operator or a control form, which changes nothing by itself.
+    pub fn is_built_in_form(&self, selector: Symbol) -> bool {
+        !matches!(self.selectors[selector.0 as usize], Selector::Other | Selector::Binary(bytecode::BinaryOp::Append))
     }
 
     pub fn params(&self, scope: ScopeId) -> &[Param] {

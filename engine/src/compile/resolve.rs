@@ -78,7 +78,8 @@ impl Resolver<'_> {
             self.contexts.push(first_var);
         }
         let vars = first_var..self.bindings.len() as VarId;
-        self.found.vars.resize(self.bindings.len(), Var::default());
+        let declared = &self.bindings[first_var as usize..];
+        self.found.vars.extend(declared.iter().map(|binding| Var { name: binding.name, ..Var::default() }));
         let first_candidate = self.found.candidates.len() as u32;
         self.found.scopes.push(Scope {
             literal,
@@ -355,7 +356,7 @@ impl Resolver<'_> {
 
 /// Visits, in evaluation order, the parts of `expr` that run in its own scope: not a Closure's or an object's body.
 #[inline]
-fn for_each_operand(ast: &Ast, expr: Expr, mut visit: impl FnMut(ExprId)) {
+pub(super) fn for_each_operand(ast: &Ast, expr: Expr, mut visit: impl FnMut(ExprId)) {
     match expr {
         Expr::Null
         | Expr::Bool(_)

@@ -62,6 +62,8 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Var {
+    /// The variable that holds a dynamic scope has none.
+    pub name: Option<Symbol>,
     pub is_assigned: bool,
     /// Some Closure names it that is made before it is created.
     pub is_seen_early: bool,

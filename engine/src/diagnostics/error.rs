@@ -49,6 +49,8 @@ pub enum ErrorKind {
     Stopped,
     /// A task was cancelled.
     Cancelled,
+    /// An edit cannot be applied to the running program.
+    Reload,
 }
 
 impl ErrorKind {
@@ -58,6 +60,7 @@ impl ErrorKind {
             ErrorKind::Syntax => "Syntax error",
             ErrorKind::Runtime | ErrorKind::Limit => "Runtime error",
             ErrorKind::Conversion => "Conversion error",
+            ErrorKind::Reload => "Reload error",
             ErrorKind::OutputClosed | ErrorKind::Io | ErrorKind::Usage | ErrorKind::Stopped | ErrorKind::Cancelled => {
                 "Error"
             }

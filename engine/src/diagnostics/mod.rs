@@ -12,7 +12,7 @@ mod hints;
 mod place;
 mod report;
 mod site;
-mod text;
+pub mod text;
 pub mod wording;
 
 pub use self::error::{Error, ErrorKind};

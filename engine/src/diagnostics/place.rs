@@ -20,7 +20,7 @@ pub struct Position {
 }
 
 impl Position {
-    pub(super) fn of(source: &Source, span: Span) -> Position {
+    pub(crate) fn of(source: &Source, span: Span) -> Position {
         let (line, column) = source.line_column(span.start);
         Position { file: source.name().into(), line, column }
     }

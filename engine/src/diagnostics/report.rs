@@ -49,7 +49,7 @@ impl Error {
     }
 
     /// Shows the message and the help against the source.
-    fn at(mut self, source: &Source, span: Span) -> Error {
+    pub(crate) fn at(mut self, source: &Source, span: Span) -> Error {
         let diagnostic = Diagnostic { message: self.0.message.clone(), span, help: self.0.help.clone() };
         self.0.report = text::report(&source.render(self.kind().title(), &diagnostic));
         self.0.position = Some(Position::of(source, span));

@@ -41,7 +41,8 @@ pub enum OnError {
 #[must_use]
 pub struct Builder {
     limits: Limits,
-    on_error: OnError,
+    on_error: Option<OnError>,
+    pub(super) assets: super::assets::Options,
     threads: Threads,
     most_domains: Option<MostDomains>,
     app_modules: Vec<(String, String)>,
@@ -58,7 +59,8 @@ impl Default for Builder {
     fn default() -> Builder {
         Builder {
             limits: Limits { memory: 2 << 30, call_depth: 200_000 },
-            on_error: OnError::default(),
+            on_error: None,
+            assets: Default::default(),
             threads: Threads::default(),
             most_domains: None,
             app_modules: Vec::new(),
@@ -86,9 +88,10 @@ impl Builder {
         self
     }
 
-    /// What a failed entry does to the engine. The default is [`OnError::Stop`].
+    /// What a failed entry does to the engine. The default is [`OnError::Stop`], or with assets
+    /// [`OnError::Continue`].
     pub fn on_error(self, on_error: OnError) -> Builder {
-        Builder { on_error, ..self }
+        Builder { on_error: Some(on_error), ..self }
     }
 
     /// Lets scripts import `text` as `specifier`, which is `app:` and then any name. It is parsed on the first import.
@@ -144,11 +147,14 @@ impl Builder {
     ///
     /// # Errors
     /// If an `app:` module's name is malformed or repeated, if the core root is incomplete or does not parse, or if
-    /// a granted folder cannot be opened.
+    /// a granted folder or the assets cannot be opened.
     pub fn build(mut self) -> Result<Engine> {
         self.refusal.take().map_or(Ok(()), Err)?;
         let (app_modules, core_root) = (std::mem::take(&mut self.app_modules), self.core_root.take());
+        let assets = std::mem::take(&mut self.assets);
+        self.on_error = self.on_error.or(assets.are_given().then_some(OnError::Continue));
         let mut engine = self.assemble();
+        engine.open_assets(assets)?;
         if !app_modules.is_empty() {
             *engine.vm.extension() = Catalogue::new(app_modules).map_err(|why| Error::new(ErrorKind::Usage, why))?;
         }
@@ -177,10 +183,11 @@ impl Builder {
         Engine {
             vm,
             status: Status::Idle,
-            on_error: self.on_error,
+            on_error: self.on_error.unwrap_or_default(),
             grants: Some(self.grants),
             bindings: None,
             io_threads: None,
+            assets: None,
         }
     }
 }

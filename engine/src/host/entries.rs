@@ -47,11 +47,12 @@ impl Engine {
         Ok(Value::new(&mut *self.vm, value))
     }
 
-    fn evaluate(&mut self, body: heap::Value) -> Result<heap::Value> {
+    pub(super) fn evaluate(&mut self, body: heap::Value) -> Result<heap::Value> {
         self.enter(|vm| vm.call(body, 0))
     }
 
     fn run_program(&mut self, body: heap::Value) -> Result<heap::Value> {
+        let _awaits_edits = self.expect_edits();
         self.drive(|vm| tasks::run_program(vm, body).or_else(|escape| actors::excuse_stop(vm, escape)))
     }
 
@@ -66,13 +67,13 @@ impl Engine {
     /// The top level is a task. This returns once it and the tasks that it owns have ended, and meanwhile real time
     /// drives `std:time` at 60 frames a second.
     ///
-    /// Its directory is the root of its relative imports, which cannot leave that directory. Each call reads and
-    /// runs the file again; the files that it imports run once.
+    /// Its directory is the root of its relative imports, which cannot leave that directory. With assets, they are
+    /// the root, and it must be one of them. Each call reads and runs the file again; the files that it imports run
+    /// once.
     pub fn run_file(&mut self, path: impl AsRef<Path>) -> Result<Value> {
-        let path = path.as_ref();
-        let module = self.open_entry(path)?;
-        let value =
-            self.run_module(module, Engine::run_program).inspect_err(|_| modules::forget_entry(&mut self.vm, path))?;
+        let (key, module) = self.open_entry(path.as_ref())?;
+        let outcome = self.run_module(module, Engine::run_program);
+        let value = outcome.inspect_err(|_| _ = modules::live::forget(&mut self.vm, &key))?;
         Ok(Value::new(&mut *self.vm, value))
     }
 
@@ -81,19 +82,22 @@ impl Engine {
     /// This returns once that Actor has stopped or failed, or nothing is left that could send to it. The engine's
     /// Process has ended by then. Time and imports are as for [`Engine::run_file`].
     pub fn serve_file(&mut self, path: impl AsRef<Path>, binding: &str) -> Result<()> {
-        let module = self.open_entry(path.as_ref())?;
+        let (_, module) = self.open_entry(path.as_ref())?;
         self.bootstrap(module);
+        let _awaits_edits = self.expect_edits();
         self.status = Status::Running;
         let outcome = actors::serve(&mut self.vm, module, binding);
         self.end_process();
         outcome
     }
 
-    fn open_entry(&mut self, path: &Path) -> Result<ModuleRef> {
+    /// Answers the file's key too.
+    fn open_entry(&mut self, path: &Path) -> Result<(String, ModuleRef)> {
         self.prepare_entry()?;
         let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", path.display()));
-        let unit = parse(modules::read_source(path, path).map_err(unreadable)?)?;
-        Ok(modules::entry_module(&mut self.vm, path, unit))
+        let (key, parsed) = modules::read_entry(&mut self.vm, path).map_err(unreadable)?;
+        let module = modules::entry_module(&mut self.vm, &key, parsed.map_err(|errors| Error::from_syntax(*errors))?);
+        Ok((key, module))
     }
 
     /// Gives the first module its capabilities.
@@ -103,7 +107,7 @@ impl Engine {
         }
     }
 
-    fn run_module(&mut self, module: ModuleRef, run: RunBody) -> Result<heap::Value> {
+    pub(super) fn run_module(&mut self, module: ModuleRef, run: RunBody) -> Result<heap::Value> {
         self.bootstrap(module);
         let context = self.vm.heap.root(module.context.value());
         let body = self.vm.module_body(module);

@@ -4,6 +4,7 @@
 //! handle or converts an argument. From there until a script starts, and again
 //! from its end until the result is converted, nothing is collected.
 
+mod assets;
 mod bindings;
 mod builder;
 mod calls;
@@ -38,6 +39,8 @@ pub struct Engine {
     grants: Option<crate::io::Grants>,
     /// The context of the last evaluation that completed.
     bindings: Option<Root>,
+    /// Once there are any, or a reload.
+    assets: Option<Box<assets::Assets>>,
     /// Set only as the engine is dropped. It comes after `vm`, whose operations the threads are waiting on.
     io_threads: Option<crate::io::Joining>,
 }

@@ -1,12 +1,13 @@
 //! The `app:` modules: source text that the host supplied under names of its own.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
 
 use crate::compile::{Author, SyntaxErrors, Unit};
 use crate::heap::Trace;
 use crate::syntax::Source;
+use crate::tasks::lock;
 
 /// Every `app:` module of an engine, by its whole specifier. Clones share the text and the compiled code.
 #[derive(Clone, Default)]
@@ -14,7 +15,8 @@ pub struct Catalogue(Arc<HashMap<String, Entry>>);
 
 struct Entry {
     text: String,
-    unit: OnceLock<Arc<Unit>>,
+    /// Once it has been parsed, or reloaded.
+    unit: Mutex<Option<Arc<Unit>>>,
 }
 
 impl Trace for Catalogue {}
@@ -30,7 +32,7 @@ impl Catalogue {
             if entries.contains_key(&specifier) {
                 return Err(format!("cannot add the module {specifier:?} twice"));
             }
-            entries.insert(specifier, Entry { text, unit: OnceLock::new() });
+            entries.insert(specifier, Entry { text, unit: Mutex::default() });
         }
         Ok(Catalogue(Arc::new(entries)))
     }
@@ -38,9 +40,15 @@ impl Catalogue {
     /// The module of that very spelling, if there is one. It is parsed when it is first asked for.
     pub(super) fn unit(&self, specifier: &str) -> Option<Result<Arc<Unit>, Box<SyntaxErrors>>> {
         let entry = self.0.get(specifier)?;
-        Some(entry.unit.get().cloned().map(Ok).unwrap_or_else(|| {
+        let parsed = lock(&entry.unit).clone();
+        Some(parsed.map(Ok).unwrap_or_else(|| {
             let unit = Unit::new(Source::new(specifier, &entry.text), Author::User)?;
-            Ok(entry.unit.get_or_init(|| Arc::new(unit)).clone())
+            Ok(lock(&entry.unit).get_or_insert_with(|| Arc::new(unit)).clone())
         }))
+    }
+
+    /// Where the code of a module is kept.
+    pub(super) fn place(&self, specifier: &str) -> Option<&Mutex<Option<Arc<Unit>>>> {
+        self.0.get(specifier).map(|entry| &entry.unit)
     }
 }

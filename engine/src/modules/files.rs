@@ -1,21 +1,15 @@
 //! Source files: which ones a program may import, and reading them.
 //!
-//! A *location* is a file's path from the entry file's directory, with `/`
+//! A *location* is a file's path from the root of its program, with `/`
 //! between its parts. It is worked out from the text alone. The disk is then
 //! asked for exactly that spelling, so a program means the same on every system.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
-use std::{fmt, path};
+use std::path::Path;
 
-use hashbrown::HashMap;
-
-use super::Parsed;
-use crate::compile::{Author, Unit};
 use crate::syntax::{self, InvalidUtf8, MAX_SOURCE_BYTES, Source};
-use crate::tasks::lock;
 
 /// Why a file has no text.
 #[derive(Debug)]
@@ -48,10 +42,14 @@ impl From<io::Error> for FileError {
 pub fn read_source(path: &Path, shown_as: &Path) -> Result<Source, FileError> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    decode(bytes, shown_as.display().to_string())
+}
+
+pub(super) fn decode(bytes: Vec<u8>, name: String) -> Result<Source, FileError> {
     if bytes.len() > MAX_SOURCE_BYTES {
         return Err(FileError::Refused(format!("the file is larger than {} MiB", MAX_SOURCE_BYTES >> 20)));
     }
-    Ok(Source::new(shown_as.display().to_string(), syntax::decode(bytes).map_err(FileError::Encoding)?))
+    Ok(Source::new(name, syntax::decode(bytes).map_err(FileError::Encoding)?))
 }
 
 pub(super) fn is_relative(specifier: &str) -> bool {
@@ -65,7 +63,7 @@ pub(super) fn resolve(importer: &str, specifier: &str) -> Result<String, &'stati
     for part in specifier.split('/') {
         match part {
             "." => {}
-            ".." => _ = parts.pop().ok_or("it is outside the entry file's directory")?,
+            ".." => _ = parts.pop().ok_or("it is outside the entry file's directory or the assets")?,
             _ if part.is_empty() || part.contains(['\\', '\0']) => {
                 return Err("the parts of a path are separated by one `/`");
             }
@@ -79,56 +77,20 @@ pub(super) fn resolve(importer: &str, specifier: &str) -> Result<String, &'stati
     }
 }
 
-/// The directory that a program's files are in.
-pub(super) struct Root {
-    /// Absolute, so that a later change of the working directory does not matter.
-    directory: PathBuf,
-    shown_as: PathBuf,
-    /// The files that Actors have parsed, by location.
-    units: Mutex<HashMap<String, Arc<Unit>>>,
-}
-
-impl Root {
-    /// The root that an entry file gives, and the file's location in it.
-    pub fn around(entry: &Path) -> (Root, String) {
-        let shown_as = entry.parent().unwrap_or(Path::new("")).to_owned();
-        let directory = path::absolute(Path::new(".").join(&shown_as)).unwrap_or_else(|_| shown_as.clone());
-        (
-            Root { directory, shown_as, units: Mutex::default() },
-            entry.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        )
-    }
-
-    pub fn is_same_directory(&self, other: &Root) -> bool {
-        self.directory == other.directory
-    }
-
-    pub fn unit(&self, location: &str) -> Result<Parsed, FileError> {
-        Ok(Unit::new(self.read(location)?, Author::User).map(Arc::new))
-    }
-
-    /// As [`Root::unit`], but a file that parses is read only once.
-    pub fn shared_unit(&self, location: &str) -> Result<Parsed, FileError> {
-        if let Some(unit) = lock(&self.units).get(location) {
-            return Ok(Ok(unit.clone()));
+/// Reads the file at `location` in `directory`, which may hold no symbolic link on the way.
+pub(super) fn read_within(directory: &Path, location: &str, shown_as: &Path) -> Result<Source, FileError> {
+    let mut path = directory.to_owned();
+    for part in location.split('/') {
+        check_spelling(&path, part)?;
+        path.push(part);
+        if path.is_symlink() {
+            return Err(FileError::Refused(format!("`{part}` is a symbolic link, and those are not followed")));
         }
-        Ok(self.unit(location)?.map(|unit| lock(&self.units).entry_ref(location).or_insert(unit).clone()))
     }
-
-    fn read(&self, location: &str) -> Result<Source, FileError> {
-        let mut path = self.directory.clone();
-        for part in location.split('/') {
-            check_spelling(&path, part)?;
-            path.push(part);
-            if path.is_symlink() {
-                return Err(FileError::Refused(format!("`{part}` is a symbolic link, and those are not followed")));
-            }
-        }
-        if !path.is_file() {
-            return Err(FileError::Refused("it is not a file".into()));
-        }
-        read_source(&path, &self.shown_as.join(location))
+    if !path.is_file() {
+        return Err(FileError::Refused("it is not a file".into()));
     }
+    read_source(&path, shown_as)
 }
 
 /// Checks that `directory` has `name`, and nothing else that a file system which ignores case would take for it.

@@ -7,6 +7,8 @@
 mod catalogue;
 mod core_root;
 mod files;
+pub mod live;
+mod root;
 pub mod spawning;
 
 use std::path::Path;
@@ -16,8 +18,8 @@ use hashbrown::HashMap;
 
 pub use self::catalogue::Catalogue;
 pub use self::core_root::{CoreError, read_core};
-use self::files::Root;
-pub use self::files::read_source;
+pub use self::files::{FileError, read_source};
+pub use self::root::{AssetChanges, AssetSource, Content, Reading, Root, content_of};
 use crate::builtins::arguments;
 use crate::compile::{SyntaxErrors, Unit};
 use crate::foreign;
@@ -47,7 +49,9 @@ pub fn install(realm: &mut RealmBuilder) {
 struct Modules {
     /// By key: `./` and a file's path from the root, or a specifier with its scheme.
     instances: HashMap<String, Value>,
-    /// Where the entry file is.
+    /// The newest version of each instance that a reload can change, by key.
+    versions: HashMap<String, ModuleRef>,
+    /// Where the entry file or the assets are.
     root: Option<Arc<Root>>,
     /// The root Actor reads a file afresh for each attempt at it. The others share what any of them has parsed.
     shares_units: bool,
@@ -56,6 +60,14 @@ struct Modules {
 impl Trace for Modules {
     fn trace(&self, marker: &mut Marker) {
         self.instances.values().for_each(|&instance| marker.value(instance));
+        self.versions.values().for_each(|&module| marker.cell(module));
+    }
+}
+
+impl Modules {
+    fn forget(&mut self, key: &str) -> bool {
+        self.versions.remove(key);
+        self.instances.remove(key).is_some()
     }
 }
 
@@ -71,25 +83,40 @@ impl Instance {
     }
 }
 
-/// The module of an entry file, cached so that a cycle finds it. Its directory becomes the root of relative imports.
-/// If its body then fails, call [`forget_entry`].
-pub fn entry_module(vm: &mut Vm, path: &Path, unit: Arc<Unit>) -> ModuleRef {
-    let (root, location) = Root::around(path);
-    let module = vm.new_module(unit, false, Some(location.as_str().into()));
+/// Reads an entry file, and answers its key. Its directory becomes the root of relative imports, unless the host has
+/// given assets, which it must then be among.
+pub fn read_entry(vm: &mut Vm, path: &Path) -> Result<(String, Parsed), FileError> {
     let modules = vm.extension::<Modules>();
-    if modules.root.as_ref().is_some_and(|old| !old.is_same_directory(&root)) {
-        modules.instances.retain(|key, _| !key.starts_with("./"));
+    if let Some(assets) = modules.root.as_ref().filter(|root| root.is_assets) {
+        let location = assets.locate(path).ok_or(FileError::Refused("it is outside the assets".into()))?;
+        return Ok((file_key(&location), assets.unit(&location)?));
     }
-    modules.root = Some(Arc::new(root));
-    modules.instances.insert(file_key(&location), module.instance().value());
+    let (root, location) = Root::around(path);
+    let parsed = root::parse(read_source(path, path)?);
+    if parsed.is_ok() {
+        if modules.root.as_ref().is_some_and(|old| old.directory() != root.directory()) {
+            modules.instances.retain(|key, _| !key.starts_with("./"));
+            modules.versions.retain(|key, _| !key.starts_with("./"));
+        }
+        modules.root = Some(Arc::new(root));
+    }
+    Ok((file_key(&location), parsed))
+}
+
+/// A module whose body the host will run, cached so that a cycle finds it. If that fails, call [`live::forget`].
+pub fn entry_module(vm: &mut Vm, key: &str, unit: Arc<Unit>) -> ModuleRef {
+    let module = new_module(vm, key, unit);
+    vm.extension::<Modules>().instances.insert(key.into(), module.instance().value());
     module
 }
 
-pub fn forget_entry(vm: &mut Vm, path: &Path) {
-    vm.extension::<Modules>().instances.remove(&file_key(&Root::around(path).1));
+fn new_module(vm: &mut Vm, key: &str, unit: Arc<Unit>) -> ModuleRef {
+    let module = vm.new_module(unit, false, key.strip_prefix("./").map(Box::from));
+    live::set_version(vm, key, module);
+    module
 }
 
-fn file_key(location: &str) -> String {
+pub fn file_key(location: &str) -> String {
     format!("./{location}")
 }
 
@@ -142,14 +169,16 @@ fn import_located(vm: &mut Vm, args: Args<'_>, specifier: &str, location: Option
 /// The path from the root that `specifier` means in the file that is importing it.
 fn locate(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> {
     let importer = vm.calling_module(args);
-    let Some(importer) = importer.as_ref().and_then(|module| module.location.as_deref()) else {
-        return Err(refuse(vm, specifier, "only code in a file has relative imports"));
+    let has_assets = vm.extension::<Modules>().root.as_ref().is_some_and(|root| root.is_assets);
+    let location = importer.as_ref().and_then(|module| module.location.as_deref());
+    let Some(importer) = location.or(has_assets.then_some("")) else {
+        return Err(refuse(vm, specifier, "only code in a file has relative imports, unless the host gives `assets`"));
     };
     files::resolve(importer, specifier).map_err(|reason| refuse(vm, specifier, reason))
 }
 
 /// A file's code, or its syntax errors.
-type Parsed = Result<Arc<Unit>, Box<SyntaxErrors>>;
+pub type Parsed = Result<Arc<Unit>, Box<SyntaxErrors>>;
 
 fn parse_file(vm: &mut Vm, specifier: &str, location: &str, is_shared: bool) -> Outcome<Parsed> {
     let root = vm.extension::<Modules>().root.as_ref().expect("a module with a location has a root");
@@ -165,17 +194,17 @@ fn parse_app_module(vm: &mut Vm, specifier: &str) -> Outcome<Parsed> {
 fn load_file(vm: &mut Vm, specifier: &str, location: String) -> Outcome<Instance> {
     let is_shared = vm.extension::<Modules>().shares_units;
     let parsed = parse_file(vm, specifier, &location, is_shared)?;
-    load_parsed(vm, parsed, Some(location.into()))
+    load_parsed(vm, parsed, &file_key(&location))
 }
 
 fn load_app_module(vm: &mut Vm, specifier: &str) -> Outcome<Instance> {
     let parsed = parse_app_module(vm, specifier)?;
-    load_parsed(vm, parsed, None)
+    load_parsed(vm, parsed, specifier)
 }
 
-fn load_parsed(vm: &mut Vm, parsed: Parsed, location: Option<Box<str>>) -> Outcome<Instance> {
+fn load_parsed(vm: &mut Vm, parsed: Parsed, key: &str) -> Outcome<Instance> {
     let unit = parsed.map_err(|errors| vm.raise(Standard::Error, Problem::Syntax(errors)))?;
-    let module = vm.new_module(unit, false, location);
+    let module = new_module(vm, key, unit);
     Ok(Instance::of(vm, module))
 }
 
@@ -207,6 +236,6 @@ fn admit(vm: &mut Vm, args: Args<'_>) -> Outcome {
 }
 
 fn evict(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    vm.extension::<Modules>().instances.remove(&key_argument(args));
+    vm.extension::<Modules>().forget(&key_argument(args));
     Ok(Value::NULL)
 }

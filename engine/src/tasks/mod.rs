@@ -7,6 +7,7 @@
 //! Invariants: settling a Future runs no script. Every pending task is reachable
 //! from the root scope through its owners, so the queues need not be traced.
 
+mod between_turns;
 mod combine;
 mod driver;
 mod entry;
@@ -22,6 +23,7 @@ mod scheduler;
 mod task;
 pub mod time;
 
+pub use self::between_turns::{Unfinished, call_without_waiting, for_each_fiber, start_now};
 pub use self::combine::{first, relay};
 pub use self::driver::{drive, run_program, run_until, tick};
 pub use self::entry::{finish_entry, heed_stop};

@@ -92,6 +92,16 @@ pub(super) fn release(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     owner.inspect(|&owner| task::settle_if_childless(scheduler, vm, owner));
 }
 
+/// Every pending task of the domain.
+pub(super) fn all_tasks(scheduler: &Scheduler) -> impl Iterator<Item = TaskRef> {
+    let mut pending = Vec::from_iter(scheduler.first_root.get());
+    std::iter::from_fn(move || {
+        let task = pending.pop()?;
+        pending.extend(task.family.older.get().into_iter().chain(task.family.newest_child.get()));
+        Some(task)
+    })
+}
+
 impl Future {
     /// Has a pending Future of an operation kept alive, waited for and cancelled as a task of `owner` would be.
     pub fn own(self, vm: &mut Vm, owner: Owner) {

@@ -111,7 +111,7 @@ impl Port {
         &self.0.process
     }
 
-    /// Runs `event` in the domain, between two turns and in the order posted. It must run no script.
+    /// Runs `event` in the domain, between two turns and in the order posted. Only a reload's may run scripts.
     /// Answers `false`, and drops it, if the domain has ended.
     pub fn post(&self, event: impl FnOnce(&mut Vm) + Send + 'static) -> bool {
         let event = Box::new(event);

@@ -142,7 +142,7 @@ impl Task {
         Some(answer)
     }
 
-    fn with_fiber<R>(&self, read: impl FnOnce(&Fiber) -> R) -> Option<R> {
+    pub fn with_fiber<R>(&self, read: impl FnOnce(&Fiber) -> R) -> Option<R> {
         self.lend_fiber(|fiber| fiber.as_ref().map(read)).flatten()
     }
 

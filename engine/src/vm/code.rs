@@ -58,10 +58,10 @@ impl Vm {
         &mut self,
         module: ModuleRef,
         scope: ScopeId,
+        proto: Arc<Proto>,
         fallbacks: Fallbacks,
         previous: Option<CodeRef>,
     ) -> CodeRef {
-        let proto = module.unit.compile(scope, &fallbacks);
         let name_lists: Box<[Name]> = proto.name_lists.iter().map(|&name| module.name(&mut self.heap, name)).collect();
         let instrs =
             (0..proto.ops.len()).map(|index| dispatch::link(self, module, &proto, &name_lists, index)).collect();

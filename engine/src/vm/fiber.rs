@@ -58,6 +58,11 @@ impl Fiber {
         self.top as usize - usize::from(WINDOW_HEAD)
     }
 
+    /// The live slots of a suspended fiber. They end with the head of the window that it waits in.
+    pub(super) fn suspended_slots(&self) -> Option<&[Slot]> {
+        self.has_started.then(|| &self.slots[..self.top as usize])
+    }
+
     pub fn trace(&self, marker: &mut Marker) {
         if self.marked_in.replace(marker.colour()) != marker.colour() {
             let (live, dead) = self.slots.split_at(self.top as usize);

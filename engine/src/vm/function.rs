@@ -1,6 +1,6 @@
 //! What a Closure runs: a native, or the current code of one literal.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use super::Vm;
 use super::code::CodeRef;
@@ -8,29 +8,48 @@ use super::dispatch::Pc;
 use super::module::ModuleRef;
 use super::native::{Arity, Native, NativeFn};
 use crate::compile::Fallbacks;
+use crate::compile::layout::Adapter;
+use crate::compile::outline::Initializer;
 use crate::compile::scopes::ScopeId;
 use crate::heap::{Boxed, Closure, ClosureParts, Gc, Heap, Marker, ShapeRef, Slot, Trace, Value};
 use crate::syntax::ast::ExprId;
 
-pub(super) type FunctionRef = Gc<Boxed<Function>>;
+pub type FunctionRef = Gc<Boxed<Function>>;
 
 /// The cell that all the Closures of one literal share, so that new code reaches them all.
-pub(super) struct Function {
+pub struct Function {
     /// With this many positional arguments, a frame needs no preparation. It is out of reach for a native, for a
     /// function with a rest parameter, and until the first call has compiled the code.
-    pub ready_count: Cell<usize>,
-    pub frame_bytes: Cell<usize>,
-    pub plain_entry: Cell<Pc>,
-    pub method_entry: Cell<Pc>,
+    pub(super) ready_count: Cell<usize>,
+    pub(super) frame_bytes: Cell<usize>,
+    pub(super) plain_entry: Cell<Pc>,
+    pub(super) method_entry: Cell<Pc>,
     /// A native's, copied here to save a load. No count suits a script.
-    pub arity: Arity,
-    pub run: NativeFn,
+    pub(super) arity: Arity,
+    pub(super) run: NativeFn,
     body: Body,
 }
 
 enum Body {
     Native(&'static Native),
-    Script { module: ModuleRef, scope: ScopeId, code: Cell<Option<CodeRef>> },
+    Script(Script),
+}
+
+pub(super) struct Script {
+    pub module: Cell<ModuleRef>,
+    pub scope: Cell<ScopeId>,
+    pub code: Cell<Option<CodeRef>>,
+    pub variant: RefCell<Variant>,
+}
+
+/// See `versions` for all but the first.
+pub(super) enum Variant {
+    Current,
+    /// Its Closures hold other captures than the literal now takes, so it never has code of its own.
+    Adapted(Box<Adapter>),
+    /// What a frame that was waiting during a reload finishes on.
+    Pinned,
+    Initializer(Box<Initializer>),
 }
 
 impl Function {
@@ -48,26 +67,32 @@ impl Function {
         }
     }
 
-    pub fn script(module: ModuleRef, scope: ScopeId) -> Function {
-        Function::new(Body::Script { module, scope, code: Cell::new(None) })
+    pub(super) fn script(module: ModuleRef, scope: ScopeId, variant: Variant) -> Function {
+        let (module, scope, code, variant) = (module.into(), scope.into(), None.into(), variant.into());
+        Function::new(Body::Script(Script { module, scope, code, variant }))
     }
 
-    pub fn native(&self) -> Option<&'static Native> {
+    #[inline]
+    pub(super) fn as_script(&self) -> Option<&Script> {
+        if let Body::Script(script) = &self.body { Some(script) } else { None }
+    }
+
+    pub(super) fn native(&self) -> Option<&'static Native> {
         if let Body::Native(native) = self.body { Some(native) } else { None }
     }
 
     /// The newest version of a script's code, once it has been called.
     #[inline]
-    pub fn code(&self) -> Option<CodeRef> {
-        if let Body::Script { code, .. } = &self.body { code.get() } else { None }
+    pub(super) fn code(&self) -> Option<CodeRef> {
+        self.as_script()?.code.get()
     }
 }
 
 impl Trace for Function {
     fn trace(&self, marker: &mut Marker) {
-        if let Body::Script { module, code, .. } = &self.body {
-            marker.cell(*module);
-            marker.optional(code.get());
+        if let Some(script) = self.as_script() {
+            marker.cell(script.module.get());
+            marker.optional(script.code.get());
         }
     }
 }
@@ -96,19 +121,22 @@ impl Vm {
 
     /// The literal that a Closure was made from. A native has none.
     pub fn literal_of(&self, closure: Gc<Closure>) -> Option<(ModuleRef, ExprId)> {
-        let Body::Script { module, scope, .. } = function_of(closure).body else { return None };
+        let (module, scope) = function_of(closure).as_script().map(|it| (it.module.get(), it.scope.get()))?;
         Some((module, module.unit.scopes.scope(scope).literal?))
     }
 
     /// Compiles a script function, and makes that the version which calls run from now on.
     pub(super) fn compile(&mut self, function: FunctionRef, fallbacks: Fallbacks) -> CodeRef {
-        let Body::Script { module, scope, code: current } = &function.body else {
-            unreachable!("natives have no code")
+        let script = function.as_script().expect("natives have no code");
+        let (module, scope) = (script.module.get(), script.scope.get());
+        let proto = match &*script.variant.borrow() {
+            Variant::Initializer(initializer) => module.unit.compile_initializer(initializer, &fallbacks),
+            _ => module.unit.compile(scope, &fallbacks),
         };
         // Frames may still be running the old version. The new one is born marked, so it does not keep that alive yet.
-        let previous = current.get().inspect(|&previous| self.heap.shade_cell(previous));
-        let code = self.link(*module, *scope, fallbacks, previous);
-        current.set(Some(code));
+        let previous = script.code.get().inspect(|&previous| self.heap.shade_cell(previous));
+        let code = self.link(module, scope, proto, fallbacks, previous);
+        script.code.set(Some(code));
         function.ready_count.set(if code.proto.has_rest() { usize::MAX } else { code.proto.params.len() });
         function.frame_bytes.set(code.proto.frame_size * size_of::<Slot>());
         function.plain_entry.set(code.pc(0));

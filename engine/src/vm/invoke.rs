@@ -7,7 +7,6 @@ use super::fault::Pending;
 use super::function::{FunctionRef, function_of};
 use super::stack::{BASE_OFFSET, Link};
 use super::{Args, Limit, Native, Outcome, Problem, Raised, Standard, Vm, describe};
-use crate::compile::Fallbacks;
 use crate::compile::bytecode::WINDOW_HEAD;
 use crate::heap::{Closure, Gc, Name, Object, Value};
 
@@ -219,7 +218,10 @@ impl Vm {
 
     /// Pushes a script's frame.
     fn enter(&mut self, mut call: Call<'_>, function: FunctionRef, home: Option<Gc<Object>>) -> Outcome<Pc> {
-        let code = function.code().unwrap_or_else(|| self.compile(function, Fallbacks::default()));
+        let (function, code) = match function.code() {
+            Some(code) => (function, code),
+            None => self.prepare_first_call(function, call.window),
+        };
         let base = call.window + BASE_OFFSET;
         self.reserve_stack(base + code.proto.frame_size)?;
         if call.count < function.ready_count.get() || !call.labels.is_empty() {

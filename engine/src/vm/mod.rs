@@ -27,6 +27,7 @@ mod script;
 mod slots;
 mod stack;
 mod unwind;
+mod versions;
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
@@ -40,16 +41,18 @@ use self::dispatch::Regs;
 use self::fault::Pending;
 pub use self::fault::{Limit, Note, Outcome, Problem, Purpose, Raised, describe};
 pub use self::fiber::{Exit, Fiber, Resume};
+pub use self::function::FunctionRef;
 use self::host::Hosted;
 pub use self::host::{Class, Field};
 use self::lookup::Lookups;
-pub use self::module::{Module, ModuleRef};
+pub use self::module::ModuleRef;
 pub use self::native::{Args, Native};
 pub use self::poll::Stress;
 pub use self::realm::{Realm, RealmBuilder, Standard};
 pub use self::script::{Replacements, Script, ScriptFunction};
 use self::stack::Stack;
 pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
+pub use self::versions::{Binding, Pinning};
 use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
 
 /// What bounds a [`Vm`].

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use super::code::CodeRef;
-use super::function::{Function, FunctionRef};
+use super::function::{Function, FunctionRef, Variant};
 use super::{Realm, Standard, Vm};
 use crate::compile::Unit;
 use crate::compile::scopes::ScopeId;
@@ -25,11 +25,47 @@ pub struct Module {
     names: Box<[Cell<Option<Name>>]>,
     /// By scope.
     functions: Box<[Cell<Option<FunctionRef>>]>,
-    /// The instructions that have cached where a module-level name is, or that it is not here.
-    pub(super) resolved_sites: RefCell<Vec<(CodeRef, usize)>>,
+    /// Shared with the versions that reloads make of this module.
+    pub(super) resolved_sites: Gc<Boxed<ResolvedSites>>,
+}
+
+/// The instructions that have cached where a module-level name is, or that it is not here.
+#[derive(Default)]
+pub(super) struct ResolvedSites(RefCell<Vec<(CodeRef, usize)>>);
+
+impl ResolvedSites {
+    pub fn add(&self, code: CodeRef, index: usize) {
+        self.0.borrow_mut().push((code, index));
+    }
+
+    /// Sends every cached module-level name back to a full search.
+    pub fn forget(&self, heap: &mut Heap) {
+        for (code, index) in self.0.borrow_mut().drain(..) {
+            heap.shade_cell(code);
+            code.pc(index).forget_name();
+        }
+    }
+}
+
+impl Trace for ResolvedSites {
+    fn trace(&self, marker: &mut Marker) {
+        self.0.borrow().iter().for_each(|&(code, _)| marker.cell(code));
+    }
 }
 
 impl Module {
+    fn new(
+        unit: Arc<Unit>,
+        context: Gc<Object>,
+        public: Option<Gc<Object>>,
+        location: Option<Box<str>>,
+        resolved_sites: Gc<Boxed<ResolvedSites>>,
+    ) -> Module {
+        let names = vec![Cell::new(None); unit.ast.symbols.len()].into();
+        let functions = vec![Cell::new(None); unit.scopes.scopes.len()].into();
+        Module { unit, context, public, location, names, functions, resolved_sites }
+    }
+
     #[inline]
     pub fn name(&self, heap: &mut Heap, symbol: Symbol) -> Name {
         let place = &self.names[symbol.0 as usize];
@@ -51,12 +87,14 @@ impl Module {
         [self.context].into_iter().chain(self.public).chain(outer)
     }
 
-    /// Sends every cached module-level name back to a full search.
-    pub(super) fn forget_resolved_names(&self, heap: &mut Heap) {
-        for (code, index) in self.resolved_sites.borrow_mut().drain(..) {
-            heap.shade_cell(code);
-            code.pc(index).forget_name();
-        }
+    /// What the Closures of a literal run, if any code that makes them has been linked.
+    pub fn function(&self, scope: ScopeId) -> Option<FunctionRef> {
+        self.functions[scope.0 as usize].get()
+    }
+
+    /// Has this version make a literal's Closures with the function that an older version made them with.
+    pub fn adopt(&self, scope: ScopeId, function: FunctionRef) {
+        assert!(self.functions[scope.0 as usize].replace(Some(function)).is_none());
     }
 }
 
@@ -66,7 +104,7 @@ impl Trace for Module {
         marker.optional(self.public);
         self.names.iter().for_each(|name| marker.optional(name.get().map(Name::string)));
         self.functions.iter().for_each(|function| marker.optional(function.get()));
-        self.resolved_sites.borrow().iter().for_each(|&(code, _)| marker.cell(code));
+        marker.cell(self.resolved_sites);
     }
 
     fn owned_bytes(&self) -> usize {
@@ -77,26 +115,26 @@ impl Trace for Module {
 impl Vm {
     /// A module whose body has not run. With `is_private`, its instance is an object apart from its context.
     pub fn new_module(&mut self, unit: Arc<Unit>, is_private: bool, location: Option<Box<str>>) -> ModuleRef {
-        let module = Module {
-            context: self.object_of(Standard::Context, 0),
-            public: is_private.then(|| self.plain_object(0)),
-            location,
-            names: vec![Cell::new(None); unit.ast.symbols.len()].into(),
-            functions: vec![Cell::new(None); unit.scopes.scopes.len()].into(),
-            resolved_sites: RefCell::default(),
-            unit,
-        };
-        let module = self.heap.boxed(module);
-        for scope in [module.context].into_iter().chain(module.public) {
-            self.heap.observe(scope, module.raw());
+        let (context, public) = (self.object_of(Standard::Context, 0), is_private.then(|| self.plain_object(0)));
+        let resolved_sites = self.heap.boxed(ResolvedSites::default());
+        for scope in [context].into_iter().chain(public) {
+            self.heap.observe(scope, resolved_sites.raw());
         }
-        module
+        self.heap.boxed(Module::new(unit, context, public, location, resolved_sites))
+    }
+
+    /// `module` with other code, and the same scopes.
+    pub fn new_version(&mut self, module: ModuleRef, unit: Arc<Unit>) -> ModuleRef {
+        // The list would keep the old code alive.
+        module.resolved_sites.forget(&mut self.heap);
+        let location = module.location.clone();
+        self.heap.boxed(Module::new(unit, module.context, module.public, location, module.resolved_sites))
     }
 
     /// A Closure that runs the module's top level.
     pub fn module_body(&mut self, module: ModuleRef) -> Value {
         // Not kept in the module, so that its code is freed once it has run.
-        let function = self.heap.boxed(Function::script(module, ScopeId::TOP_LEVEL));
+        let function = self.heap.boxed(Function::script(module, ScopeId::TOP_LEVEL, Variant::Current));
         self.closure_without_captures(function, module.instance().value())
     }
 
@@ -116,7 +154,8 @@ impl Vm {
 
     pub(super) fn function_for(&mut self, module: ModuleRef, scope: ScopeId) -> FunctionRef {
         let place = &module.functions[scope.0 as usize];
-        let function = place.get().unwrap_or_else(|| self.heap.boxed(Function::script(module, scope)));
+        let function =
+            place.get().unwrap_or_else(|| self.heap.boxed(Function::script(module, scope, Variant::Current)));
         place.set(Some(function));
         function
     }

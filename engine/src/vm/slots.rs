@@ -2,7 +2,8 @@
 //!
 //! Every change that a cache could care about goes through here.
 
-use super::{Module, Outcome, Problem, Raised, Standard, Vm, describe};
+use super::module::ResolvedSites;
+use super::{Outcome, Problem, Raised, Standard, Vm, describe};
 use crate::heap::{ClosureParts, Gc, Name, Object, OutOfMemory, Slot, State, Value};
 
 impl Vm {
@@ -151,8 +152,8 @@ impl Vm {
 
     /// Module-level names are cached by the address of their slot, so those caches go when a scope's slots may move.
     fn tell_module(&mut self, scope: Gc<Object>) {
-        if let Some(module) = scope.observer().and_then(|observer| observer.downcast::<Module>()) {
-            module.forget_resolved_names(&mut self.heap);
+        if let Some(sites) = scope.observer().and_then(|observer| observer.downcast::<ResolvedSites>()) {
+            sites.forget(&mut self.heap);
         }
     }
 }

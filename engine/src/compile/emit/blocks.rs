@@ -8,13 +8,8 @@ use crate::syntax::ast::{Expr, ExprId};
 impl<'a> Emitter<'a> {
     pub(super) fn function(&mut self, id: ScopeId) {
         let scope = self.scopes.scope(id);
+        let Some(literal) = scope.literal else { return self.top_level(&self.ast.top_level, false) };
         let this = self.register();
-        let Some(literal) = scope.literal else {
-            let module_context = self.register();
-            self.place = Place { this, has_receiver: false, method_home: None, module_context };
-            self.emit(Op::LoadContext { dst: module_context });
-            return self.sequence(&self.ast.top_level, Dest::Return);
-        };
         let first_param = self.registers(self.unit.params(id).len());
         let home = scope.has_return.then(|| self.registers(2));
         let method_home = scope.has_super.then(|| self.register());
@@ -36,6 +31,14 @@ impl<'a> Emitter<'a> {
         self.with_home(state, kind, has_token, landing, body);
         self.bind(landing);
         self.emit(Op::Return { value: Operand::Reg(state + 1) });
+    }
+
+    /// Runs `items` of the top level; or, with `has_receiver`, of an object literal there, whose object is `this`.
+    pub(super) fn top_level(&mut self, items: &[ExprId], has_receiver: bool) {
+        let (this, module_context) = (self.register(), self.register());
+        self.place = Place { this, has_receiver, method_home: None, module_context };
+        self.emit(Op::LoadContext { dst: module_context });
+        self.sequence(items, Dest::Return);
     }
 
     fn with_home(&mut self, state: Reg, kind: HomeKind, has_token: bool, landing: Label, body: impl FnOnce(&mut Self)) {

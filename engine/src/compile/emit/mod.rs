@@ -18,8 +18,11 @@ mod control;
 mod expressions;
 mod names;
 
+use std::ops::Range;
+
 use super::Unit;
 use super::bytecode::{Certain, Label, MOST_REGISTERS, Op, Operand, Proto, Reg, Region, RegionKind, WINDOW_HEAD};
+use super::outline::Initializer;
 use super::scopes::{Capture, Role, ScopeId, Scopes, VarId};
 use crate::syntax::ast::{Ast, ExprId, Span};
 
@@ -46,26 +49,27 @@ impl Fallbacks {
 
 pub fn function(unit: &Unit, id: ScopeId, fallbacks: &Fallbacks) -> Proto {
     let scope = unit.scopes.scope(id);
-    let mut emitter = Emitter {
-        unit,
-        ast: &unit.ast,
-        scopes: &unit.scopes,
-        fallbacks,
-        proto: Proto { params: unit.params(id).into(), ..Proto::default() },
-        labels: Vec::new(),
-        span: scope.literal.map_or(Span::default(), |literal| unit.ast.span(literal)),
-        top: 0,
-        first_var: scope.vars.start,
-        locals: vec![Local::default(); (scope.vars_end - scope.vars.start) as usize],
-        captures: unit.scopes.captures(id),
-        first_capture: u32::from(scope.captures_home()) + u32::from(scope.has_super),
-        home_capturers: Vec::new(),
-        place: Place::default(),
-        home: None,
-        open_regions: Vec::new(),
-    };
-    emitter.find_captured_locals(id);
+    let mut emitter = Emitter::new(unit, fallbacks, scope.vars.start..scope.vars_end);
+    emitter.proto.params = unit.params(id).into();
+    emitter.span = scope.literal.map_or(Span::default(), |literal| unit.ast.span(literal));
+    emitter.captures = unit.scopes.captures(id);
+    emitter.first_capture = u32::from(scope.captures_home()) + u32::from(scope.has_super);
+    emitter.find_captured_locals(ScopeId(id.0 + 1)..scope.end);
     emitter.function(id);
+    emitter.finish()
+}
+
+pub fn initializer(unit: &Unit, initializer: &Initializer, fallbacks: &Fallbacks) -> Proto {
+    let inner = initializer.scopes.clone();
+    let vars = if inner.is_empty() {
+        0..0
+    } else {
+        unit.scopes.scope(inner.start).vars.start..unit.scopes.scope(ScopeId(inner.end.0 - 1)).vars_end
+    };
+    let mut emitter = Emitter::new(unit, fallbacks, vars);
+    emitter.span = unit.ast.span(initializer.value);
+    emitter.find_captured_locals(inner);
+    emitter.top_level(&[initializer.value], initializer.is_in_object);
     emitter.finish()
 }
 
@@ -142,12 +146,34 @@ struct Emitter<'a> {
     open_regions: Vec<(RegionKind, Reg)>,
 }
 
-impl Emitter<'_> {
-    /// Boxes each local that a real Closure shares.
-    fn find_captured_locals(&mut self, function: ScopeId) {
+impl<'a> Emitter<'a> {
+    /// For code that takes no arguments, captures nothing, and has `vars` as its locals.
+    fn new(unit: &'a Unit, fallbacks: &'a Fallbacks, vars: Range<VarId>) -> Emitter<'a> {
+        Emitter {
+            unit,
+            ast: &unit.ast,
+            scopes: &unit.scopes,
+            fallbacks,
+            proto: Proto::default(),
+            labels: Vec::new(),
+            span: Span::default(),
+            top: 0,
+            first_var: vars.start,
+            locals: vec![Local::default(); vars.len()],
+            captures: Vec::new(),
+            first_capture: 0,
+            home_capturers: Vec::new(),
+            place: Place::default(),
+            home: None,
+            open_regions: Vec::new(),
+        }
+    }
+
+    /// Boxes each local that a real Closure among the `inner` scopes shares.
+    fn find_captured_locals(&mut self, inner: Range<ScopeId>) {
         let scopes = self.scopes;
-        let mut id = ScopeId(function.0 + 1);
-        while id < scopes.scope(function).end {
+        let mut id = inner.start;
+        while id < inner.end {
             let scope = scopes.scope(id);
             let is_made = match scope.role {
                 Role::Closure => true,

@@ -79,7 +79,7 @@ pub(super) fn try_captured_cell(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
 #[inline(always)]
 fn global<'a>(pc: Pc) -> &'a Slot {
     // SAFETY: `x` is the address of a slot of one of the module's scopes, which the module keeps alive. Before those
-    // slots move, `forget_resolved_names` takes this handler away.
+    // slots move, `ResolvedSites::forget` takes this handler away.
     unsafe { &*std::ptr::with_exposed_provenance(pc.x() as usize) }
 }
 

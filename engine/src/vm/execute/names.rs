@@ -26,7 +26,7 @@ impl Execution<'_> {
     fn resolve(&mut self, shortcut: Shortcut<'_>) {
         let pc = self.frame.pc();
         if pc.mark_resolved() {
-            self.frame.code.module.resolved_sites.borrow_mut().push((self.frame.code, self.frame.index));
+            self.frame.code.module.resolved_sites.add(self.frame.code, self.frame.index);
         }
         pc.take_shortcut(self.vm, shortcut);
     }
