@@ -2,6 +2,7 @@
 
 mod options;
 mod output;
+mod providers;
 mod watch;
 
 use std::fmt::Display;
@@ -54,6 +55,7 @@ fn command(mut output: Output) -> Status {
 fn start(builder: protos::Builder, options: &Options, output: &Output) -> protos::Result<Engine> {
     let mut engine = grant(builder, options, output.clone()).jit(options.jit).threads(options.threads).build()?;
     engine.register_provider::<StdMath>()?;
+    providers::load(&mut engine, &options.provider_paths)?;
     Ok(engine)
 }
 

@@ -47,6 +47,10 @@ struct CommandLine {
     #[arg(long, conflicts_with = "text")]
     watch: bool,
 
+    /// Load the providers in these shared libraries, or in all those of a folder. Repeatable
+    #[arg(long, value_name = "PATHS")]
+    foreign_provider_path: Vec<OsString>,
+
     /// Use only the interpreter
     #[arg(long)]
     no_jit: bool,
@@ -73,6 +77,7 @@ pub struct Options {
     pub entropy: bool,
     pub clock: bool,
     pub watch: bool,
+    pub provider_paths: Vec<OsString>,
     pub jit: bool,
     pub threads: Threads,
 }
@@ -94,6 +99,7 @@ impl Options {
             allow_entropy,
             allow_clock,
             watch,
+            foreign_provider_path,
             no_jit,
             service,
             threads,
@@ -120,6 +126,7 @@ impl Options {
             entropy: allow_entropy,
             clock: allow_clock,
             watch,
+            provider_paths: foreign_provider_path,
             jit: !no_jit,
             threads,
         })

@@ -56,6 +56,35 @@ fn assert_fails((status, _, complaint): Run, expected_status: i32, parts: &[&str
 }
 
 #[test]
+fn providers_are_loaded_only_from_the_listed_paths() {
+    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+    let name = format!("{DLL_PREFIX}protos_demo{DLL_SUFFIX}");
+    let library = fs::read(std::env::current_exe().unwrap().with_file_name(&name)).unwrap();
+    let (plugin, broken) = (format!("plugins/{name}"), format!("broken/{name}"));
+    let script = "Numbers: import('demo:numbers')\nprint(Numbers.twice(21))\nprint(import('demo:numbers') === Numbers)";
+    let folder = Folder::new().with("main.protos", script.replace('\'', "\"")).with(&name, &library);
+    let folder = folder.with(&plugin, library).with("plugins/notes.txt", "").with(&format!("plugins/{broken}"), "");
+    let folder = folder.with(&broken, "text").with("empty/notes.txt", "");
+    let run = |lists: &[&[&str]]| {
+        let mut command = folder.command(&[]);
+        for list in lists {
+            command.arg("--foreign-provider-path").arg(std::env::join_paths(*list).unwrap());
+        }
+        finish(command.arg("main.protos").env("LD_LIBRARY_PATH", folder.0.path().join("plugins")))
+    };
+
+    assert_eq!(run(&[&[&name]]), printed("42\ntrue\n"));
+    assert_eq!(run(&[&["empty", "", "plugins"]]), printed("42\ntrue\n"));
+    assert_eq!(run(&[&["empty"], &[&plugin], &["./plugins"]]), printed("42\ntrue\n"));
+    assert_fails(run(&[]), 1, &["Runtime error", "no provider has the scheme `demo:`"]);
+    assert_fails(run(&[&["empty", ""]]), 1, &["Runtime error", "no provider has the scheme `demo:`"]);
+    assert_fails(run(&[&["plugins", "broken"]]), 1, &["Error: cannot load broken", "not a shared library"]);
+    assert_fails(run(&[&["plugins"], &[&name]]), 1, &["Error: cannot load", &name, "`demo:` is already registered"]);
+    fs::remove_file(folder.0.path().join(&name)).unwrap();
+    assert_fails(run(&[&[&name]]), 1, &["Error: cannot load", &name]);
+}
+
+#[test]
 fn a_core_under_the_home_comes_first() {
     let run = |home: Folder| finish(home.command(&["-e", "print(1)"]).env("PROTOS_HOME", home.0.path()));
     assert_eq!(run(Folder::new()), printed("1\n"));
