@@ -211,5 +211,5 @@ pub fn has_stopped(vm: &Vm) -> bool {
 /// A program whose root Actor is stopped has been cancelled, which is no failure.
 pub fn excuse_stop(vm: &Vm, escape: Escape) -> Result<Value, Escape> {
     let is_cancelled = escape.cause.is_ok_and(|error| vm.realm.nearest_standard(error) == Standard::Cancelled);
-    if is_cancelled && has_stopped(vm) { Ok(Value::NULL) } else { Err(escape) }
+    if is_cancelled && vm.is_stopping() { Ok(Value::NULL) } else { Err(escape) }
 }

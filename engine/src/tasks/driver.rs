@@ -169,7 +169,8 @@ pub(super) fn thread_waker() -> Waker {
 pub fn run_program(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
     let main = spawn(vm, body, None, &[], Options { adopts: false, ..Options::DETACHED });
     main.demand(vm);
-    let fatal = run_until(vm, main, |_| main.is_settled());
+    // A job that is running cannot be cancelled, and must not keep a stopped program.
+    let fatal = run_until(vm, main, |vm| main.is_settled() || vm.is_stopping() && super::live_count(vm) == 0);
     result_of(vm, main, fatal)
 }
 
@@ -236,7 +237,7 @@ pub(super) fn result_of(vm: &mut Vm, entry: Future, fatal: Option<Limit>) -> Res
         (Some(escape), ..) => return Err(escape),
         (_, None, Some(Settled::Resolved(value))) => return Ok(value),
         (_, Some(limit), _) => Err(limit),
-        (_, _, Some(_)) if vm.is_stopping() => Ok(error_of(vm, Standard::Cancelled, "the root Actor was stopped")),
+        _ if vm.is_stopping() => Ok(error_of(vm, Standard::Cancelled, "the root Actor was stopped")),
         (_, _, Some(_)) => Ok(error_of(vm, Standard::Cancelled, "the program was cancelled")),
         (_, _, None) => Ok(error_of(vm, Standard::Error, "the program's tasks are waiting for what can never happen")),
     };

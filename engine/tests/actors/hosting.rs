@@ -162,6 +162,16 @@ fn a_root_that_another_actor_stops_takes_no_more_entries() {
 }
 
 #[test]
+fn a_program_that_stops_does_not_wait_for_a_running_job() -> Result<()> {
+    let mut engine = Reports::default().builder().threads(Threads::Pool(1)).build()?;
+    let program =
+        r#"(() => while(true) { }).parallel(); import("std:time").after(0.05).value(); Actor.current().stop()"#;
+    engine.run_source("program", program)?;
+    assert_eq!(engine.eval("1").unwrap_err().kind(), ErrorKind::Stopped);
+    Ok(())
+}
+
+#[test]
 fn a_service_takes_messages_until_it_stops_or_fails() {
     const PROGRAM: &str = r#"
         helper: Actor.spawn("app:helper", "start")
