@@ -76,12 +76,12 @@ fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
         }
         // A collector step comes first, while the task is still in nobody's hands.
         vm.safepoint();
-        let next = if scheduler.has_only_ordinary() { scheduler.next_ordinary() } else { None };
-        match next.map_or_else(|| choose(scheduler, vm), Next::Task) {
-            Next::Task(task) => task::turn(scheduler, vm, task),
-            Next::Fed => {}
+        let task = match scheduler.next_if_only_ordinary().map_or_else(|| choose(scheduler, vm), Next::Task) {
+            Next::Task(task) => task,
+            Next::Fed => continue,
             Next::Nothing => return count,
-        }
+        };
+        task::turn(scheduler, vm, task);
     }
     TURNS_PER_ROUND
 }

@@ -138,13 +138,14 @@ impl Scheduler {
         if prefers_urgent { urgent().or_else(ordinary) } else { ordinary().or_else(urgent) }
     }
 
+    /// The next task, if nothing else has a claim on the turn.
     #[inline(always)]
-    pub fn has_only_ordinary(&self) -> bool {
-        !self.is_fed.get() && self.urgent.borrow().is_empty()
+    pub fn next_if_only_ordinary(&self) -> Option<TaskRef> {
+        if self.is_fed.get() || !self.urgent.borrow().is_empty() { None } else { self.next_ordinary() }
     }
 
     #[inline(always)]
-    pub fn next_ordinary(&self) -> Option<TaskRef> {
+    fn next_ordinary(&self) -> Option<TaskRef> {
         if self.is_exclusive.get() { None } else { self.ordinary.borrow_mut().pop_front() }
     }
 

@@ -151,15 +151,17 @@ impl Task {
         self.awaited.get()
     }
 
-    /// Has a running, ordinary task wait for `future`, if it has no cancellation to notice. The caller must wake it.
+    /// Whether it is ordinary, and has no cancellation to notice.
     #[inline(always)]
-    pub fn try_to_wait_for(&self, future: Future) -> bool {
-        let is_plain = !self.class.is_urgent() && !self.is_asked_to_cancel();
-        if is_plain {
-            self.awaited.set(Some(future));
-            self.phase.set(Phase::Waiting);
-        }
-        is_plain
+    pub fn waits_plainly(&self) -> bool {
+        !self.class.is_urgent() && !self.is_asked_to_cancel()
+    }
+
+    /// Has the running task wait for `future`. The caller must see to waking it.
+    #[inline(always)]
+    pub fn start_waiting(&self, future: Future) {
+        self.awaited.set(Some(future));
+        self.phase.set(Phase::Waiting);
     }
 
     /// Comes before anything but its Future ends a task's wait.
@@ -266,33 +268,35 @@ pub(super) fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
 #[inline(always)]
 pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
-    let run = |place: &mut Option<Fiber>| match (place, awaited.and_then(Future::resolution)) {
-        (Some(fiber), Some(value)) if fiber.is_plain() && !task.is_asked_to_cancel() => {
-            begin_turn(scheduler, task);
-            vm.resume_plain(fiber, value).map_or(Turn::Suspended, Turn::Exited)
-        }
-        (fiber, _) => unusual_turn(scheduler, vm, task, fiber.as_mut(), awaited),
+    let Some(value) = awaited.and_then(Future::resolution).filter(|_| !task.is_asked_to_cancel()) else {
+        return unusual_turn(scheduler, vm, task, awaited);
     };
-    let turn = task.lend_fiber(run).expect("a task that is running is in no queue");
-    scheduler.current.set(None);
-    match turn {
-        Turn::Suspended => {}
-        Turn::Exited(exit) => {
-            end_script(scheduler, vm, task);
-            finish(scheduler, vm, task, exit);
-        }
-        Turn::Skipped => {
+    let resume = |place: &mut Option<Fiber>| {
+        let fiber = place.as_mut().filter(|fiber| fiber.is_plain())?;
+        begin_turn(scheduler, task);
+        Some(vm.resume_plain(fiber, value))
+    };
+    match task.lend_fiber(resume).flatten() {
+        Some(exit) => end_turn(scheduler, vm, task, exit),
+        None => unusual_turn(scheduler, vm, task, awaited),
+    }
+}
+
+#[inline(never)]
+fn unusual_turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, awaited: Option<Future>) {
+    let resume = |place: &mut Option<Fiber>| {
+        let fiber = place.as_mut()?;
+        let how = resumption(vm, task, fiber, awaited)?;
+        begin_turn(scheduler, task);
+        Some(vm.resume(fiber, how))
+    };
+    match task.lend_fiber(resume).flatten() {
+        Some(exit) => end_turn(scheduler, vm, task, exit),
+        None => {
             end_script(scheduler, vm, task);
             inherit(scheduler, vm, task, awaited);
         }
     }
-}
-
-enum Turn {
-    Suspended,
-    Exited(Exit),
-    /// It has no script to run.
-    Skipped,
 }
 
 #[inline(always)]
@@ -301,19 +305,13 @@ fn begin_turn(scheduler: &Scheduler, task: TaskRef) {
     scheduler.current.set(Some(task));
 }
 
-#[inline(never)]
-fn unusual_turn(
-    scheduler: &Scheduler,
-    vm: &mut Vm,
-    task: TaskRef,
-    fiber: Option<&mut Fiber>,
-    awaited: Option<Future>,
-) -> Turn {
-    let Some((how, fiber)) = fiber.and_then(|fiber| Some((resumption(vm, task, fiber, awaited)?, fiber))) else {
-        return Turn::Skipped;
-    };
-    begin_turn(scheduler, task);
-    vm.resume(fiber, how).map_or(Turn::Suspended, Turn::Exited)
+#[inline(always)]
+fn end_turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Option<Exit>) {
+    scheduler.current.set(None);
+    if let Some(exit) = exit {
+        end_script(scheduler, vm, task);
+        finish(scheduler, vm, task, exit);
+    }
 }
 
 /// How a task goes on. Nothing, if its script is never to start.

@@ -122,13 +122,14 @@ impl Frame {
         self.has_leavers.set(self.has_leavers.get() || awaited == self.future.get());
     }
 
-    /// Adds `task`, if that needs no more room and it will `wait`.
+    /// Has the running `task` wait, if it is an ordinary wait and needs no more room.
     #[inline(always)]
-    fn try_join(&self, task: TaskRef, wait: impl FnOnce() -> bool) -> bool {
-        let tasks = &mut *self.tasks.borrow_mut();
-        let joins = tasks.len() < tasks.capacity() && wait();
+    fn try_join(&self, task: TaskRef, future: Future) -> bool {
+        let Ok(mut tasks) = self.tasks.try_borrow_mut() else { return false };
+        let joins = task.waits_plainly() && tasks.len() < tasks.capacity();
         if joins {
             tasks.push(task);
+            task.start_waiting(future);
         }
         joins
     }
@@ -207,7 +208,7 @@ pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if let Some(scheduler) = Scheduler::in_use(vm)
         && let Some((task, future)) = scheduler.current.get().zip(scheduler.frame.future.get())
         && !vm.is_unwinding()
-        && scheduler.frame.try_join(task, || task.try_to_wait_for(future))
+        && scheduler.frame.try_join(task, future)
     {
         return Err(vm.suspend(args));
     }
@@ -227,7 +228,7 @@ fn wait_for_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     scheduler.frame.future.set(Some(future));
     // Tasks wake in the order that they waited, so an ordinary one joins the list by this way too.
     scheduler.frame.make_room(future);
-    if scheduler.running(vm).is_some_and(|task| scheduler.frame.try_join(task, || task.try_to_wait_for(future))) {
+    if scheduler.running(vm).is_some_and(|task| scheduler.frame.try_join(task, future)) {
         task::note_unwinding(&scheduler, vm);
         return Err(vm.suspend(args));
     }
