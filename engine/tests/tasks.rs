@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use printed::Printed;
-use protos::{Builder, Engine, ErrorKind, Function, OnError, Stress, Task, Threads};
+use protos::{Builder, Context, Engine, ErrorKind, Function, OnError, Stress, Task, Threads, protos_module};
 
 const IMPORTS: &str = r#"Time: import("std:time"); Tasks: import("std:tasks")"#;
 
@@ -537,4 +537,27 @@ fn random_waits_and_cancels_lose_no_wake_up() {
             assert_eq!(task.outcome().expect("a task is stuck").unwrap().as_i64(), Some(25), "with seed {seed}");
         });
     }
+}
+
+#[derive(Default)]
+struct Caller;
+
+#[protos_module("test:caller")]
+impl Caller {
+    fn run(cx: &mut Context, callback: Function) -> protos::Result<()> {
+        cx.call(&callback, ())
+    }
+}
+
+#[test]
+fn a_callback_cannot_wait_for_a_frame_even_in_a_task() {
+    each_host(|mut host| {
+        host.engine.register_provider::<Caller>().unwrap();
+        host.spawn("while(true) { Time.nextFrame().value() }");
+        let body = r#"refusals: 0
+            wait: () => Time.nextFrame().value()
+            for(i, 0, 3) { wait(); Error.handle(() => import("test:caller").run(wait), (e) => { refusals = refusals + 1 }) }
+            refusals"#;
+        assert_eq!(host.finish(body, 1.0), (4, "3".into()));
+    });
 }

@@ -202,7 +202,7 @@ pub fn now(vm: &mut Vm) -> f64 {
 ///
 /// In `nextFrame().value()`, no script sees the Future. Then this does the waiting too, and all such waits share one.
 pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    if !args.absorb_next_send(vm.realm.selectors.value) {
+    if vm.is_in_callback() || !args.absorb_next_send(vm.realm.selectors.value) {
         return fresh_frame_future(vm);
     }
     if let Some(scheduler) = Scheduler::in_use(vm)

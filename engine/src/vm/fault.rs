@@ -17,7 +17,7 @@ use crate::heap::{Boxed, Closure, Gc, Marker, Name, OutOfMemory, Tag, Trace, Val
 pub struct Raised(());
 
 impl Raised {
-    /// For an entry whose unwinding has reached the host.
+    /// For an entry whose unwinding has reached the host, and for a suspension. Neither leaves anything pending.
     pub(super) const ESCAPED: Raised = Raised(());
 }
 
@@ -52,7 +52,6 @@ pub(super) enum Pending {
     Error(Value),
     /// What left a native's callback goes on from the native.
     Resume(Box<Departure>),
-    Suspend,
     Cancel,
     /// Not a failure: a native wants this Closure to take over its frame and its `count` arguments.
     Forward {
@@ -218,7 +217,7 @@ impl Vm {
             Pending::Error(error) => Ok(error),
             Pending::Limit(limit) => Err(limit),
             Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
-            Pending::Resume(_) | Pending::Forward { .. } | Pending::Suspend | Pending::Cancel => {
+            Pending::Resume(_) | Pending::Forward { .. } | Pending::Cancel => {
                 unreachable!("these are taken up at once")
             }
         }

@@ -112,7 +112,7 @@ impl Vm {
     #[inline]
     pub fn suspend(&mut self, args: Args<'_>) -> Raised {
         self.suspended_window = Some(self.base() + args.link().window());
-        self.hold(Pending::Suspend)
+        Raised::ESCAPED
     }
 
     /// Ends a native by starting to cancel the running fiber.

@@ -120,7 +120,7 @@ impl Vm {
     /// Deals with whatever was raised at `frame`. Answers where to go on, which may be the exit.
     #[cold]
     pub(super) fn throw(&mut self, frame: Option<Frame>) -> Pc {
-        if self.take_suspension() {
+        if self.is_suspending() {
             return Pc::abrupt_exit();
         }
         if let Pending::Cancel = self.pending {
@@ -163,12 +163,8 @@ impl Vm {
 
     /// Whether what was raised is a suspension, which needs no unwinding: the loop just ends.
     #[inline]
-    pub(super) fn take_suspension(&mut self) -> bool {
-        let is_suspending = matches!(self.pending, Pending::Suspend);
-        if is_suspending {
-            self.pending = Pending::default();
-        }
-        is_suspending
+    pub(super) fn is_suspending(&self) -> bool {
+        self.suspended_window.is_some()
     }
 
     /// Whether a limit has been passed, so that no more of the user's code may run.

@@ -135,7 +135,7 @@ fn run_native<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure
 
 #[inline(never)]
 fn native_raised(pc: Pc, raised: Raised, vm: &mut Vm, callee: Regs) -> Pc {
-    if vm.take_suspension() {
+    if vm.is_suspending() {
         return Pc::abrupt_exit();
     }
     let Ok((closure, count)) = vm.take_forward(raised) else { return vm.throw(vm.frame(vm.base(), pc)) };
