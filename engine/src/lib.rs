@@ -45,8 +45,8 @@ mod transfer;
 mod vm;
 
 pub use convert::{
-    Arguments, BigNumber, Bytes, ConversionError, Converted, FromScript, Function, Incoming, IntoArgs, IntoScript,
-    Name, Number, Object, Outgoing, Ref, RefMut, Serde, SlotName, ToScript, Traced, Tracer, Value,
+    Arguments, BigNumber, Bytes, ConversionError, Converted, Family, FromScript, Function, Incoming, IntoArgs,
+    IntoScript, Name, Number, Object, Outgoing, Ref, RefMut, Serde, SlotName, ToScript, Traced, Tracer, Value,
 };
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
 pub use domains::Threads;

@@ -1,6 +1,6 @@
 //! The methods of `Vec2` and `Vec3`. A vector of two is one of three whose `z` is zero, so both share each method.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::arguments;
 use crate::heap::{Tag, Value};
@@ -26,6 +26,11 @@ pub const METHODS: &[Native] = &[
     Native::exact("lerp", 2, lerp),
     Native::exact("min", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.min(b)))),
     Native::exact("max", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.max(b)))),
+    Native::exact("clamp", 2, clamp),
+    Native::exact("clampLength", 1, clamp_length),
+    Native::exact("angle", 0, |vm, args| Ok(float(planar(vm, args)?.to_angle()))),
+    Native::exact("perpendicular", 0, |vm, args| Ok(Value::vec2(planar(vm, args)?.perp()))),
+    Native::exact("rotated", 1, rotated),
 ];
 
 #[inline(always)]
@@ -38,15 +43,26 @@ fn this(vm: &mut Vm, args: Args<'_>) -> Outcome<Vec3> {
     arguments::receiver(vm, args, "a vector", |this| this.is_vector().then(|| this.lanes()))
 }
 
+#[inline(always)]
+fn planar(vm: &mut Vm, args: Args<'_>) -> Outcome<Vec2> {
+    arguments::receiver(vm, args, "a Vec2", Value::as_vec2)
+}
+
+/// An argument of the receiver's kind.
+#[inline(always)]
+fn alike(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Vec3> {
+    let other = args.get(index);
+    if other.is(args.this().tag()) {
+        Ok(other.lanes())
+    } else {
+        Err(vm.wrong_argument(args, index, describe(args.this())))
+    }
+}
+
 /// The receiver, and a first argument of the same kind.
 #[inline(always)]
 fn pair(vm: &mut Vm, args: Args<'_>) -> Outcome<(Vec3, Vec3)> {
-    let (left, right) = (this(vm, args)?, args.get(0));
-    if right.is(args.this().tag()) {
-        Ok((left, right.lanes()))
-    } else {
-        Err(vm.wrong_argument(args, 0, describe(args.this())))
-    }
+    Ok((this(vm, args)?, alike(vm, args, 0)?))
 }
 
 /// As [`pair`], where a real Number stands for a vector full of it.
@@ -58,8 +74,9 @@ fn scaled(vm: &mut Vm, args: Args<'_>) -> Outcome<(Vec3, Vec3)> {
     }
 }
 
+#[inline(always)]
 fn real(value: Value) -> Option<f32> {
-    value.with_number(Number::to_float)?.ok().map(|float| float as f32)
+    value.as_float().or_else(|| value.with_number(Number::to_float)?.ok()).map(|float| float as f32)
 }
 
 /// `factor * vector`, if that is what they are.
@@ -84,4 +101,19 @@ fn normalized(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn lerp(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (from, to) = pair(vm, args)?;
     Ok(args.this().with_lanes(from.lerp(to, arguments::argument(vm, args, 1, "a real Number", real)?)))
+}
+
+fn clamp(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (vector, low) = pair(vm, args)?;
+    Ok(args.this().with_lanes(vector.max(low).min(alike(vm, args, 1)?)))
+}
+
+fn clamp_length(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (vector, length) = (this(vm, args)?, |value| real(value).filter(|&length| length >= 0.0));
+    let most = arguments::argument(vm, args, 0, "a real Number that is not negative", length)?;
+    Ok(args.this().with_lanes(vector.clamp_length_max(most)))
+}
+
+fn rotated(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    Ok(Value::vec2(planar(vm, args)?.rotate_angle(arguments::argument(vm, args, 0, "a real Number", real)?)))
 }

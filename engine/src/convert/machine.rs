@@ -16,6 +16,8 @@ pub type Fallible<T = Value> = Result<T, ConversionError>;
 /// The broad kind of a value. Those from `Bytes` to `Host` can have slots. The numbers are part of the C ABI.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 #[repr(u32)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "they are the language's own names")]
 pub enum Family {
     Null,
     Boolean,

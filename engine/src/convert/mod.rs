@@ -28,7 +28,8 @@ pub(crate) use self::collections::for_each_tuple;
 pub use self::error::ConversionError;
 pub use self::handles::{Function, Object, Value};
 pub use self::local::{name_of, unavailable};
-use self::machine::{Fallible, Family, Machine};
+pub use self::machine::Family;
+use self::machine::{Fallible, Machine};
 pub use self::names::{Name, SlotName};
 pub use self::number::{BigNumber, Number};
 pub use self::serde::Serde;
@@ -159,9 +160,16 @@ impl<'s, 'a> Incoming<'s, 'a> {
         ConversionError::mismatch(expected, self.machine.describe(self.value))
     }
 
+    /// For a parameter that takes several types. A failed `read` would cost a message.
     #[inline(always)]
-    fn family(&mut self) -> Family {
+    pub fn family(&mut self) -> Family {
         self.machine.family(self.value)
+    }
+
+    /// How many elements an Array or a List has.
+    #[inline]
+    pub fn size(&mut self) -> Option<usize> {
+        self.elements().map(<[_]>::len)
     }
 
     /// Makes the value last for all of `'a`, so that something may be borrowed from it.

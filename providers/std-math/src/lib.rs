@@ -9,9 +9,18 @@
 //! ```
 
 mod division;
+mod low_bits;
+mod mat4;
+mod quat;
+mod random;
 mod rounding;
 mod scalar;
+mod vector;
+mod xoshiro;
 
-/// The provider of `math:scalar`.
+pub use mat4::Mat4;
+pub use quat::Quat;
+
+/// The provider of `math:scalar`, `math:vector` and `math:random`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct StdMath;

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 use std::f64::consts;
 
-use protos::{BigInt, ConversionError, FromScript, Incoming, Number, protos_module};
+use protos::{Number, protos_module};
 
+use crate::low_bits::LowBits;
 use crate::rounding::Rounding;
 use crate::{StdMath, division};
 
@@ -185,19 +186,5 @@ fn replace_if(kept: Number, order: Ordering, other: Number) -> Number {
         Some(found) if found == order => other,
         Some(_) => kept,
         None => Number::Float(f64::NAN),
-    }
-}
-
-/// Any Integer, modulo 2^64. Hash functions have constants that do not fit an `i64`.
-struct LowBits(i64);
-
-impl FromScript<'_> for LowBits {
-    #[inline(always)]
-    fn from_script(mut value: Incoming<'_, '_>) -> Result<LowBits, ConversionError> {
-        if let Ok(Number::Int(int)) = value.read() {
-            return Ok(LowBits(int));
-        }
-        let low = value.read::<BigInt>()? & BigInt::from(u64::MAX);
-        Ok(LowBits(u64::try_from(low).expect("it was masked").cast_signed()))
     }
 }

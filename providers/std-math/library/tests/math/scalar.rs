@@ -1,14 +1,7 @@
 //! `math:scalar`, as scripts see it. Each result is checked with `===`, which tells the families apart.
 
-use protos::{Engine, Result};
-use protos_std_math::StdMath;
-
-fn eval(text: &str) -> Result<bool> {
-    let mut engine = Engine::new();
-    engine.register_provider::<StdMath>()?;
-    engine.eval_as(format!(
-        "M: import(\"math:scalar\"); big: 1 << 100; least: -(1 << 63); nan: 0.0 / 0.0; inf: 1.0 / 0.0\n{text}"
-    ))
+fn eval(text: &str) -> protos::Result<bool> {
+    crate::eval(text)
 }
 
 #[track_caller]
