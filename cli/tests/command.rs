@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -313,4 +315,79 @@ fn a_service_serves_its_actors_on_any_threads() {
     assert_eq!(folder.run(&["--service=absent", "main.protos"]).0, 1);
     assert_eq!(folder.run(&["--service=serve", "-e", "1"]).0, 2);
     assert_eq!(folder.run(&["--threads", "0", "main.protos"]).0, 2);
+}
+
+/// The command under `--watch`, with its two outputs as one.
+struct Watching(Child, Receiver<String>);
+
+impl Watching {
+    fn start(folder: &Folder, args: &[&str]) -> Watching {
+        let ((reader, writer), (sender, lines)) = (std::io::pipe().unwrap(), mpsc::channel());
+        let mut command = folder.command(&[&["--watch"], args].concat());
+        let child = command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
+        std::thread::spawn(move || {
+            BufReader::new(reader).lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        Watching(child, lines)
+    }
+
+    /// Answers the first line that starts with `start`.
+    #[track_caller]
+    fn wait_for(&self, start: &str) -> String {
+        let mut lines = std::iter::from_fn(|| self.1.recv_timeout(Duration::from_secs(20)).ok()).take(2000);
+        lines.find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("no line starts with {start:?}"))
+    }
+}
+
+impl Drop for Watching {
+    fn drop(&mut self) {
+        _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn watch_outlives_errors_and_reloads_a_running_game_loop() {
+    let game = |step: &str| {
+        format!(
+            "Lib: import(\"./lib.protos\")\nn: 0\nstep: () => {{ n = n + 1; {step} }}\n\
+             while(true) {{ import(\"std:time\").nextFrame().value(); step() }}\n"
+        )
+    };
+    let folder = Folder::new().with("game/main.protos", "step: (").with("game/lib.protos", "word: \"one\"");
+    let watching = Watching::start(&folder, &["game/main.protos"]);
+    watching.wait_for("Syntax error");
+    let folder = folder.with("game/main.protos", game("print([Lib.word, n > 3])"));
+    watching.wait_for("[\"one\", true]");
+
+    let folder = folder.with("game/lib.protos", "word: \"two\"");
+    watching.wait_for("reloaded lib.protos");
+    assert_eq!(watching.wait_for("["), "[\"two\", true]");
+    let folder = folder.with("game/main.protos", game("print("));
+    watching.wait_for("refused main.protos");
+    let folder = folder.with("game/main.protos", game("print([n > 3])"));
+    watching.wait_for("  replaced: step");
+    assert_eq!(watching.wait_for("["), "[true]");
+
+    let folder = folder.with("game/main.protos", game("nope"));
+    watching.wait_for("protos: the program will start again");
+    let _folder = folder.with("game/main.protos", game("print([n])"));
+    assert_eq!(watching.wait_for("["), "[1]");
+}
+
+#[test]
+fn watch_keeps_a_finished_program_and_a_service_open_to_edits() {
+    let text = |n: u8| format!("n: {n}\nserve: () => Object {{}}\nonReload: () => print(n)\nprint(\"ran\")");
+    for args in [&["main.protos"][..], &["--service=serve", "main.protos"], &["link.protos"]] {
+        let folder = Folder::new().with("main.protos", text(1));
+        #[cfg(unix)]
+        std::os::unix::fs::symlink("main.protos", folder.0.path().join("link.protos")).unwrap();
+        if folder.0.path().join(args[args.len() - 1]).exists() {
+            let watching = Watching::start(&folder, args);
+            watching.wait_for("ran");
+            let _folder = folder.with("main.protos", text(2));
+            assert_eq!(watching.wait_for(""), "2");
+        }
+    }
+    assert_eq!(Folder::new().run(&["--watch", "-e", "1"]).0, 2);
+    assert_fails(Folder::new().run(&["--watch", "absent/main.protos"]), 1, &["", "absent"]);
 }

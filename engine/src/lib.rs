@@ -69,6 +69,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 struct EmbeddingManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/reload.md")]
+struct ReloadManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/tasks.md")]
 struct TasksManual;
 

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use indexmap::IndexMap;
+
 use super::entries::Status;
 use super::{Builder, Engine};
 use crate::convert::Object;
@@ -36,8 +38,8 @@ impl Options {
 pub(super) struct Assets {
     hub: Arc<Hub>,
     watcher: Option<Watcher>,
-    /// The keys whose last `load` failed.
-    broken: Vec<String>,
+    /// The keys whose last `load` failed, each with its error.
+    broken: IndexMap<String, String>,
     /// The key that was the first entry, and a copy of the capabilities that it got.
     first: Option<(String, heap::Root)>,
 }
@@ -95,7 +97,8 @@ impl Engine {
     }
 
     fn assets(&mut self) -> &mut Assets {
-        let new = || Box::new(Assets { hub: Hub::of(&mut self.vm), watcher: None, broken: Vec::new(), first: None });
+        let new =
+            || Box::new(Assets { hub: Hub::of(&mut self.vm), watcher: None, broken: IndexMap::new(), first: None });
         self.assets.get_or_insert_with(new)
     }
 
@@ -116,9 +119,9 @@ impl Engine {
     }
 
     fn load_key(&mut self, key: &str) -> Result<ModuleRef> {
-        self.assets().broken.retain(|other| other != key);
+        self.assets().broken.shift_remove(key);
         let loaded = live::version(&self.vm, key).map_or_else(|| self.run_asset(key), Ok);
-        loaded.inspect_err(|_| self.assets().broken.push(key.into()))
+        loaded.inspect_err(|error| _ = self.assets().broken.insert(key.into(), error.to_string()))
     }
 
     fn run_asset(&mut self, key: &str) -> Result<ModuleRef> {
@@ -152,7 +155,7 @@ impl Engine {
         let Some(key) = self.key_of("unload", name.as_ref()).ok().filter(|_| self.status != Status::Running) else {
             return false;
         };
-        self.assets().broken.retain(|other| *other != key);
+        self.assets().broken.shift_remove(&key);
         let context = live::version(&self.vm, &key).map(|module| module.context);
         self.bindings.take_if(|bindings| bindings.value().as_object() == context);
         reload::forget(&mut self.vm, &key)
@@ -177,10 +180,8 @@ impl Engine {
             };
             return self.assets().hub.take_news().into_iter().flat_map(refuse).collect();
         }
-        let (mut reports, has_edits) = self.while_running(take_news);
-        if has_edits {
-            self.load_broken(&mut reports);
-        }
+        let (mut reports, edited) = self.while_running(take_news);
+        self.load_broken(&edited, &mut reports);
         reports
     }
 
@@ -199,16 +200,14 @@ impl Engine {
         if reload::is_blank(text) {
             return Err(Error::new(ErrorKind::Reload, "the new text is empty, and that is never applied"));
         }
-        let mut shown_as = key.clone();
-        if let Some(location) = live::location(&key) {
-            let root = live::root(&self.vm).unwrap_or_else(|| Arc::new(Root::in_source(Box::new([]))));
-            live::set_root(&mut self.vm, root.clone());
-            root.supply(location, Some(text));
-            shown_as = root.name_of(location);
-        }
+        let file = live::location(&key).map(|location| (live::root_or_empty(&mut self.vm), location));
+        let shown_as = file.as_ref().map_or_else(|| key.clone(), |(root, location)| root.name_of(location));
         let (hub, edit) = (self.assets().hub.clone(), Edit::compile(key.clone(), Source::new(shown_as, text)));
+        if let Some((root, location)) = file.filter(|_| edit.unit.is_ok()) {
+            root.supply(location, Some(text));
+        }
         let mut reports = self.while_running(|vm| reload::receive(vm, vec![edit]));
-        self.load_broken(&mut reports);
+        self.load_broken(std::slice::from_ref(&key), &mut reports);
         let own = reports.iter().position(|report| report.is_about(&key)).map(|index| reports.remove(index));
         reports.into_iter().for_each(|report| hub.add(News::Report(report)));
         let is_loaded = live::version(&self.vm, &key).is_some();
@@ -223,14 +222,17 @@ impl Engine {
     }
 
     /// Tries again to load what has failed to, unless the edits so far were all refused.
-    fn load_broken(&mut self, reports: &mut Vec<Report>) {
-        if !reports.is_empty() && !reports.iter().any(Report::is_applied) {
+    fn load_broken(&mut self, edited: &[String], reports: &mut Vec<Report>) {
+        if edited.is_empty() || !reports.is_empty() && !reports.iter().any(Report::is_applied) {
             return;
         }
-        for key in self.assets().broken.clone() {
+        for (key, last_error) in self.assets().broken.clone() {
             reports.retain(|report| !report.is_about(&key));
-            let loaded = self.prepare_entry().and_then(|()| self.load_key(&key));
-            reports.push(loaded.map_or_else(|error| Report::refused(&key, error), |_| Report::loaded(&key)));
+            match self.prepare_entry().and_then(|()| self.load_key(&key)) {
+                Ok(_) => reports.push(Report::loaded(&key)),
+                Err(error) if error.to_string() == last_error && !edited.contains(&key) => {}
+                Err(error) => reports.push(Report::refused(&key, error)),
+            }
         }
     }
 
@@ -262,17 +264,17 @@ impl Engine {
     }
 }
 
-/// Answers the reports, and whether there were any edits.
-fn take_news(vm: &mut Vm) -> (Vec<Report>, bool) {
-    let (mut reports, mut has_edits) = (Vec::new(), false);
+/// Answers the reports, and the keys that were edited.
+fn take_news(vm: &mut Vm) -> (Vec<Report>, Vec<String>) {
+    let (mut reports, mut edited) = (Vec::new(), Vec::new());
     for news in Hub::of(vm).take_news() {
         match news {
             News::Edits(edits) => {
+                edited.extend(edits.iter().map(|edit| edit.key.clone()));
                 reports.extend(reload::receive(vm, edits));
-                has_edits = true;
             }
             News::Report(report) => reports.push(report),
         }
     }
-    (reports, has_edits)
+    (reports, edited)
 }

@@ -32,8 +32,13 @@ pub fn location(key: &str) -> Option<&str> {
     key.strip_prefix("./")
 }
 
-pub fn root(vm: &Vm) -> Option<Arc<Root>> {
+fn root(vm: &Vm) -> Option<Arc<Root>> {
     vm.existing_extension::<Modules>()?.root.clone()
+}
+
+/// A host may supply every text itself.
+pub fn root_or_empty(vm: &mut Vm) -> Arc<Root> {
+    vm.extension::<Modules>().root.get_or_insert_with(|| Arc::new(Root::in_source(Box::new([])))).clone()
 }
 
 pub fn set_root(vm: &mut Vm, root: Arc<Root>) {

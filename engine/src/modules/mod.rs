@@ -88,7 +88,7 @@ impl Instance {
 pub fn read_entry(vm: &mut Vm, path: &Path) -> Result<(String, Parsed), FileError> {
     let modules = vm.extension::<Modules>();
     if let Some(assets) = modules.root.as_ref().filter(|root| root.is_assets) {
-        let location = assets.locate(path).ok_or(FileError::Refused("it is outside the assets".into()))?;
+        let location = assets.locate_entry(path).ok_or(FileError::Refused("it is outside the assets".into()))?;
         return Ok((file_key(&location), assets.unit(&location)?));
     }
     let (root, location) = Root::around(path);

@@ -102,6 +102,8 @@ struct State {
     wanted_by_actors: HashSet<String>,
     /// Text from the host, which stands in for the file until that next changes.
     supplied: HashMap<String, String>,
+    /// The host named these by their paths, which may therefore be links.
+    entries: HashSet<String>,
 }
 
 pub(super) fn parse(source: Source) -> Parsed {
@@ -135,15 +137,17 @@ impl Root {
         if let Origin::Host(source) = &self.origin { Some(&**source) } else { None }
     }
 
-    /// The location of a path of the file system; or, for the host's own assets, of a relative one.
-    pub fn locate(&self, path: &Path) -> Option<String> {
+    /// The location of an entry file, from its path in the file system or in the host's own assets.
+    pub(super) fn locate_entry(&self, path: &Path) -> Option<String> {
         let whole = absolute(path);
         let inside = self.directory().map_or(Some(path), |directory| whole.strip_prefix(directory).ok())?;
         let parts = inside.components().filter(|&part| part != Component::CurDir).map(|part| match part {
             Component::Normal(name) => name.to_str(),
             _ => None,
         });
-        Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
+        let location = parts.collect::<Option<Vec<_>>>()?.join("/");
+        lock(&self.state).entries.insert(location.clone());
+        Some(location)
     }
 
     /// What diagnostics call a file.
@@ -156,7 +160,11 @@ impl Root {
 
     /// What the origin holds now.
     pub fn read(&self, location: &str) -> Result<Source, FileError> {
+        let is_entry = lock(&self.state).entries.contains(location);
         match &self.origin {
+            Origin::Directory { path, shown_as } if is_entry && path.join(location).is_file() => {
+                files::read_source(&path.join(location), &shown_as.join(location))
+            }
             Origin::Directory { path, shown_as } => files::read_within(path, location, &shown_as.join(location)),
             Origin::Host(source) => files::decode(source.read(location)?, location.into()),
         }

@@ -17,60 +17,67 @@ use crate::modules::live;
 use crate::vm::Vm;
 
 #[derive(Default)]
-struct Held(Vec<(Vec<Edit>, Remedy)>);
+struct Held(Vec<Batch>);
 
 impl Trace for Held {}
+
+/// Edits that were refused together.
+struct Batch {
+    edits: Vec<Edit>,
+    remedy: Remedy,
+    /// What the host has been told, which a second attempt does not repeat.
+    told: Vec<String>,
+}
+
+fn has(edits: &[Edit], key: &str) -> bool {
+    edits.iter().any(|edit| edit.key == key)
+}
 
 /// Applies `edits` to this Actor; and, if it is the root and takes them, passes them to the others.
 /// A file that nobody has loaded, or whose text is what runs already, gets no report.
 pub fn receive(vm: &mut Vm, mut edits: Vec<Edit>) -> Vec<Report> {
-    let has = |batch: &[Edit], key: &str| batch.iter().any(|edit| edit.key == key);
     let held = &mut vm.extension::<Held>().0;
-    let joined: Vec<_> = held.extract_if(.., |(batch, _)| edits.iter().any(|edit| has(batch, &edit.key))).collect();
-    let mut retries: Vec<_> = held.extract_if(.., |(_, remedy)| *remedy == Remedy::AnyEdit).collect();
-    let was_refused: Vec<String> = joined.iter().flat_map(|(batch, _)| batch).map(|edit| edit.key.clone()).collect();
-    for edit in joined.into_iter().flat_map(|(batch, _)| batch) {
-        if !has(&edits, &edit.key) {
-            edits.push(edit);
+    let is_joined = |batch: &mut Batch| edits.iter().any(|edit| has(&batch.edits, &edit.key));
+    let joined: Vec<Edit> = held.extract_if(.., is_joined).flat_map(|batch| batch.edits).collect();
+    let mut retries: Vec<Batch> = held.extract_if(.., |batch| batch.remedy == Remedy::AnyEdit).collect();
+    let earlier: Vec<Edit> = joined.iter().filter(|edit| !has(&edits, &edit.key)).cloned().collect();
+    edits.extend(earlier);
+
+    // A file that has gone may never come back, so it holds up no other.
+    let is_unreadable = |edit: &mut Edit| edit.unit.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io);
+    let unreadable: Vec<Edit> = edits.extract_if(.., is_unreadable).filter(|edit| is_used(vm, &edit.key)).collect();
+    let mut reports = attempt(vm, edits, &joined);
+    if reports.iter().all(Report::is_applied) {
+        for Batch { edits, told, .. } in retries.drain(..) {
+            reports.extend(attempt(vm, edits, &[]).into_iter().filter(|report| !told.contains(&report.to_string())));
         }
     }
-    let mut reports = attempt(vm, edits, &was_refused);
-    if reports.iter().all(Report::is_applied) {
-        retries.drain(..).for_each(|(batch, _)| reports.extend(attempt(vm, batch, &[])));
-    }
+    unreadable.into_iter().for_each(|edit| reports.extend(attempt(vm, vec![edit], &[])));
     vm.extension::<Held>().0.extend(retries);
     reports
 }
 
-/// `was_refused` are the keys whose return to the running text is worth a report.
-fn attempt(vm: &mut Vm, edits: Vec<Edit>, was_refused: &[String]) -> Vec<Report> {
-    let is_used = |vm: &Vm, key: &str| live::version(vm, key).is_some() || Hub::has_audience(vm, key);
-    let mut reports = Vec::new();
-    let (mut units, mut blocker) = (Vec::new(), None);
-    for Edit { key, unit } in &edits {
-        match unit {
-            Ok(unit) => units.push((&**key, unit)),
-            Err(error) => {
-                reports.push(Report::refused(key, error.clone()));
-                blocker = blocker.or(is_used(vm, key).then_some(key.clone()));
-            }
-        }
-    }
-    let is_new = |vm: &Vm, key: &str, unit: &Unit| {
+fn is_used(vm: &Vm, key: &str) -> bool {
+    live::version(vm, key).is_some() || Hub::has_audience(vm, key)
+}
+
+/// For a file that was `refused_before`, even a return to the running text is reported.
+fn attempt(vm: &mut Vm, mut edits: Vec<Edit>, refused_before: &[Edit]) -> Vec<Report> {
+    let broken = edits.iter().filter_map(|edit| Some(Report::refused(&edit.key, edit.unit.clone().err()?)));
+    let mut reports: Vec<Report> = broken.collect();
+    edits.retain(|edit| edit.unit.is_ok() || is_used(vm, &edit.key));
+    let units: Vec<_> = edits.iter().filter_map(|edit| Some((&*edit.key, edit.unit.as_ref().ok()?))).collect();
+    let (changed, others): (Vec<_>, Vec<_>) = units.iter().partition(|(key, unit)| {
         live::version(vm, key).is_some_and(|running| running.unit.source.text() != unit.source.text())
-    };
-    let changed: Vec<_> = units.iter().copied().filter(|(key, unit)| is_new(vm, key, unit)).collect();
-    let (culprit, remedy) = match blocker {
-        Some(key) => (key, Remedy::Edit),
+    });
+    let (culprit, remedy) = match edits.iter().find(|edit| edit.unit.is_err()) {
+        Some(broken) => (broken.key.clone(), Remedy::Edit),
         None => match apply(vm, &units, &changed) {
             Ok(applied) => {
-                for &(key, _) in units.iter().filter(|(key, _)| changed.iter().all(|(other, _)| key != other)) {
-                    match live::version(vm, key) {
-                        Some(_) if was_refused.iter().any(|other| other == key) => reports.push(Report::reloaded(key)),
-                        None if Hub::has_audience(vm, key) => reports.push(Report::for_actors(key)),
-                        _ => {}
-                    }
-                }
+                reports.extend(others.into_iter().filter_map(|(key, _)| match live::version(vm, key) {
+                    Some(_) => has(refused_before, key).then(|| Report::reloaded(key)),
+                    None => Hub::has_audience(vm, key).then(|| Report::for_actors(key)),
+                }));
                 reports.extend(applied);
                 return reports;
             }
@@ -85,8 +92,8 @@ fn attempt(vm: &mut Vm, edits: Vec<Edit>, was_refused: &[String]) -> Vec<Report>
     for (key, _) in units.iter().filter(|(key, _)| *key != culprit && is_used(vm, key)) {
         reports.push(Report::refused(key, Error::new(ErrorKind::Reload, &reason)));
     }
-    let edits = edits.into_iter().filter(|edit| edit.unit.is_ok() || is_used(vm, &edit.key)).collect();
-    vm.extension::<Held>().0.push((edits, remedy));
+    let told = reports.iter().map(Report::to_string).collect();
+    vm.extension::<Held>().0.push(Batch { edits, remedy, told });
     reports
 }
 
@@ -109,16 +116,13 @@ fn apply(vm: &mut Vm, all: &Units<'_>, changed: &Units<'_>) -> Result<Vec<Report
 /// Has the root's next import of a module make a new instance, from the newest text.
 /// Answers whether there was an instance.
 pub fn forget(vm: &mut Vm, key: &str) -> bool {
-    let held = &mut vm.extension::<Held>().0;
-    let batch = held.extract_if(.., |(batch, _)| batch.iter().any(|edit| edit.key == key)).next();
+    let batch = vm.extension::<Held>().0.extract_if(.., |batch| has(&batch.edits, key)).next();
     let was_loaded = live::forget(vm, key);
-    if let Some((batch, _)) = batch {
-        let (own, others): (Vec<_>, Vec<_>) = batch.into_iter().partition(|edit| edit.key == key);
-        drop(attempt(vm, own.into_iter().filter(|edit| edit.unit.is_ok()).collect(), &[]));
-        Some(others)
-            .into_iter()
-            .filter(|others| !others.is_empty())
-            .for_each(|others| Hub::of(vm).add(News::Edits(others)));
+    let (own, others): (Vec<_>, Vec<_>) = batch.into_iter().flat_map(|it| it.edits).partition(|edit| edit.key == key);
+    // With no instance here, this only passes the text to the other Actors.
+    attempt(vm, own.into_iter().filter(|edit| edit.unit.is_ok()).collect(), &[]);
+    if !others.is_empty() {
+        Hub::of(vm).add(News::Edits(others));
     }
     was_loaded
 }

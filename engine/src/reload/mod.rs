@@ -10,6 +10,7 @@
 
 mod batches;
 mod effects;
+mod hiding;
 mod history;
 mod hub;
 mod lineage;

@@ -21,7 +21,7 @@ pub(super) struct Plan {
     /// In source order.
     pub writes: Vec<Write>,
     pub changes: Vec<Change>,
-    /// The declarations that get another value or other code.
+    /// The declarations that get other code, as `Closure`, or another value, as `Data`.
     pub edited: Vec<(Path, Kind)>,
 }
 
@@ -200,7 +200,8 @@ impl Planner<'_> {
         }
         let is_replaced = is_edited && *kind == Kind::Closure;
         if !is_declared || !keeps_value || is_replaced {
-            self.plan.edited.extend((!keeps_value || is_replaced).then(|| (path.clone(), *kind)));
+            let edited = if keeps_value { is_replaced.then_some(Kind::Closure) } else { Some(Kind::Data) };
+            self.plan.edited.extend(edited.map(|kind| (path.clone(), kind)));
             let change = if keeps_value { ChangeKind::Replaced } else { ChangeKind::Reset };
             self.note(if is_declared { change } else { ChangeKind::Added }, declaration);
         }

@@ -56,6 +56,11 @@ pub(super) fn find(unit: &Unit, edited: &[(Path, Kind)]) -> Vec<Path> {
     let compositions = outline.statements.iter().flat_map(|statement| &statement.composes);
     let composed = compositions
         .filter(|(_, source)| Path::read_by(unit, *source).is_some_and(|(steps, _)| copied.contains(&*steps)));
+    let has_stale_parent = |declaration: &&Declaration| {
+        let parent = declaration.parent.and_then(|parent| Path::read_by(unit, parent));
+        parent.is_some_and(|(steps, _)| affected.covers(&steps)) && !affected.covers(&declaration.path)
+    };
+    stale.extend(outline.declarations.iter().filter(has_stale_parent).map(|declaration| &declaration.path));
     let declared = outline.declarations.iter().map(|declaration| &declaration.path).filter(|path| stale.contains(path));
     declared.chain(composed.map(|(object, _)| object)).cloned().collect()
 }

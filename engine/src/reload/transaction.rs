@@ -9,14 +9,14 @@ use super::plan::{self, Plan, Refusal, Remedy, Write};
 use super::report::{Change, ChangeKind, Report};
 use super::slots::{self, Place};
 use super::undo::Log;
-use super::{effects, stale};
+use super::{effects, hiding, stale};
 use crate::compile::Unit;
 use crate::compile::outline::{self, Declaration, Kind, Path};
 use crate::compile::scopes::ScopeId;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::heap::Value;
 use crate::modules::live;
-use crate::syntax::ast::{Expr, ExprId};
+use crate::syntax::ast::ExprId;
 use crate::tasks::{self, Unfinished};
 use crate::vm::{Binding, FunctionRef, ModuleRef, Pinning, Raised, Vm};
 
@@ -194,7 +194,8 @@ impl Writer {
         let declaration = &module.unit.outline().declarations[index];
         let this = slots::follow(vm, module.context, &declaration.path[..declaration.receiver_depth]);
         let this = this.filter(|this| this.as_object().is_some()).ok_or_else(|| no_holder(module, declaration))?;
-        let hidden = self.hide_later_slots(vm, module, index)?;
+        let hidden = hiding::later_slots(vm, module, declaration, this);
+        hidden.iter().try_for_each(|slot| self.set(vm, slot.place, slot.behind, &slot.path))?;
         self.started.push((module, index));
         let initializer = vm.initializer(module, &declaration.initializer, this);
         let value = tasks::call_without_waiting(vm, initializer).map_err(|unfinished| match unfinished {
@@ -208,38 +209,8 @@ impl Writer {
                 refuse(module, declaration, "waits in its initializer", help)
             }
         })?;
-        hidden.into_iter().try_for_each(|(place, value, path)| self.set(vm, place, Some(value), &path))?;
+        hidden.iter().try_for_each(|slot| self.set(vm, slot.place, Some(slot.live), &slot.path))?;
         Ok(value)
-    }
-
-    /// In `Boss: Enemy { hp: hp * 2 }`, the live object has the slot already, which would hide the inherited one.
-    /// So the slots that an initializer names and that its literal makes from there on are taken out while it runs.
-    fn hide_later_slots(
-        &mut self,
-        vm: &mut Vm,
-        module: ModuleRef,
-        index: usize,
-    ) -> Result<Vec<(Place, Value, Path)>, Refusal> {
-        let (unit, outline) = (&*module.unit, module.unit.outline());
-        let declaration = &outline.declarations[index];
-        let (object, mut hidden) =
-            (Path::default().join(declaration.path[..declaration.receiver_depth].to_vec()), Vec::new());
-        for (_, expr) in effects::eager_parts(unit, &declaration.initializer).filter(|_| !object.is_empty()) {
-            let name = match expr {
-                Expr::Lookup(name) => name,
-                Expr::Member { object, name } if unit.ast.expr(object) == Expr::This => name,
-                _ => continue,
-            };
-            let path = object.join([outline::Step::Slot(unit.ast.text(name).into())]);
-            let is_later = outline.declaration(&path).is_some_and(|other| other.span.start >= declaration.span.start);
-            let place = Place::at(vm, module.context, &path)
-                .filter(|place| is_later && place.state() == crate::heap::State::Open);
-            if let Some((place, value)) = place.and_then(|place| Some((place, place.get()?))) {
-                self.set(vm, place, None, &path)?;
-                hidden.push((place, value, path));
-            }
-        }
-        Ok(hidden)
     }
 
     fn roll_back(self, vm: &mut Vm, key: &str, Refusal { path, error, remedy }: Refusal) -> Rollback {

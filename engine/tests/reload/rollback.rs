@@ -57,6 +57,8 @@ fn a_slot_that_cannot_be_put_back_is_reported() {
 fn an_edit_that_needed_another_applies_after_it() {
     with_files([(FILE, "Lib: import(\"./lib.protos\")\na: 1"), ("lib.protos", "x: 1")], |game| {
         assert!(!game.save("a: 1", "a: Lib.y").is_applied());
+        assert!(game.engine.load("optional.protos").is_err());
+        assert!(game.engine.reload("lib.protos", "x: 2").is_applied() && game.engine.reload_changed().is_empty());
         assert!(game.engine.reload("lib.protos", "x: 1; y: 7").is_applied());
         game.expect("g.a", "7");
         assert_eq!(game.engine.reload_changed()[0].to_string(), "reloaded game.protos\n  reset: a\n  kept: Lib");

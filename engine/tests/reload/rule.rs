@@ -80,6 +80,10 @@ fn an_initializer_sees_what_it_would_in_a_fresh_run() {
         game.edit("speed * 2", "speed * 3");
         game.edit("speed * 3", "this.speed * 5");
         game.expect("g.Boss.speed", "5");
+        game.expect("g.speed: 10; g.Boss.close(); g.Boss", "{speed: 5, hit: <closure>}");
+        game.edit("this.speed * 5", "speed * 7");
+        game.expect("g.removeSlot(\"speed\"); g.Boss", "{speed: 70, hit: <closure>}");
+        game.refuse("count: 0", "count: count + 1", "`count`");
         game.edit("count: 0", "count: speed + 1; me: this; viaThis: () => this");
         game.expect(
             r#"f: g.Enemy.slotValue("viaThis"); [g.Enemy.count, g.Enemy.me === g.Enemy, f() === g.Enemy]"#,
@@ -153,6 +157,9 @@ fn what_was_computed_from_an_edit_is_stale() {
         game.expect("g.area", "4");
         assert_eq!(game.edit("f: () => 1", "f: () => 2").subjects(ChangeKind::Stale), ["result"]);
         assert_eq!(game.edit("w: 1", "w: 2").subjects(ChangeKind::Stale), ["A.twice", "own", "B"]);
+        assert_eq!(game.edit("w: 2", "w: 2; grow: () => 1").subjects(ChangeKind::Stale), ["B"]);
+        game.edit("own:", "Base: A()\nC: Base { c: 1 }\nown:");
+        assert_eq!(game.edit("Base: A()", "Base: B()").subjects(ChangeKind::Stale), ["C"]);
     });
 }
 

@@ -273,3 +273,13 @@ fn a_source_of_the_hosts_own_can_tell_of_changes() {
     drop(game);
     assert_eq!(Arc::strong_count(&pipeline), 1);
 }
+
+#[test]
+fn a_file_that_has_gone_holds_up_no_other() {
+    let (project, mut game) = Project::running(&[(FILE, IMPORTER), ("lib/a.protos", "speed: 1")]);
+    fs::remove_file(project.path("lib/a.protos")).unwrap();
+    project.write(FILE, IMPORTER.replace("Lib.speed", "Lib.speed + 1"));
+    sleep(Duration::from_secs(1) + A_WHILE);
+    assert!(next_reports(&mut game.engine)[0].is_applied());
+    game.expect("g.f()", "2");
+}

@@ -83,6 +83,7 @@ impl Finder<'_> {
                 exprs,
                 is_in_object: !body.path.is_empty(),
             },
+            parent: None,
             element,
             receiver_depth: body.path.len(),
             end: 0,
@@ -93,6 +94,7 @@ impl Finder<'_> {
             _ if element.is_some() || path.len() >= MOST_STEPS => Kind::Data,
             Expr::Closure { .. } if literal == value => Kind::Closure,
             Expr::Object { parent, items } => {
+                self.declarations[index].parent = parent;
                 let body = Body { path: &path };
                 items.of(&ast.sequences).iter().for_each(|&item| self.item(item, body));
                 Kind::Object(Fingerprint::of((parent.map(|parent| self.prints[parent].whole), restriction)))

@@ -42,6 +42,8 @@ pub struct Declaration {
     /// Of the initializer.
     pub fingerprint: Fingerprint,
     pub initializer: Initializer,
+    /// Of an object literal.
+    pub parent: Option<ExprId>,
     /// Which element of the initializer's Array it is, in `(a, b): v`.
     pub element: Option<usize>,
     /// How many steps of the path lead to the initializer's `this`.
