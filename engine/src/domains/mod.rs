@@ -185,5 +185,6 @@ pub fn close(vm: &Vm) {
         // A thread that is being joined may be about to ask for the lock.
         let pools = lock(&process.pools).take();
         drop(pools);
+        tasks::abandon_rust_futures(vm);
     }
 }

@@ -102,8 +102,8 @@ impl Source for Tabled {
         self.module(target).map(|_| target.into()).ok_or_else(missing)
     }
 
-    fn open(&self, vm: &mut Vm) -> Outcome {
-        match (self.factory)(vm, &self.environment) {
+    fn open(&self, vm: &mut Vm, environment: &Environment) -> Outcome {
+        match (self.factory)(vm, environment) {
             Ok(session) => Ok(Value::internal(vm.heap.boxed(session))),
             Err(failure) => {
                 Operation::OpenSession.conclude(vm, &format!("{}:", self.environment.scheme()), failure, None)

@@ -9,6 +9,7 @@ use super::context::Context;
 use super::declarations;
 use super::facade::{Acquired, Bundled, check_unique, no_such_module};
 use super::failure::{Operation, guard};
+use super::interop::Callable;
 use super::registry::{Environment, Providers, Source};
 use super::routine::enter;
 use super::signature::{Need, Parameter, Role, Signature};
@@ -106,7 +107,7 @@ fn run<Shape, F: HostFunction<Shape>>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn instantiate<Shape, F: HostFunction<Shape>>(vm: &mut Vm, named: Arc<Named<F>>) -> Value {
     let captured = Value::internal(vm.heap.boxed(Captured(named)));
-    vm.native_closure(const { &Native::any("function", run::<Shape, F>) }, &[captured])
+    vm.native_closure(const { &Native::any("function", run::<Shape, F>) }, &[captured, Callable::Function.mark()])
 }
 
 /// A Closure that runs `closure`. Errors call it `name`.
@@ -198,7 +199,7 @@ impl Source for Assembled {
         self.module(target).map(|_| target.into()).ok_or_else(missing)
     }
 
-    fn open(&self, _: &mut Vm) -> Outcome {
+    fn open(&self, _: &mut Vm, _: &Environment) -> Outcome {
         Ok(Value::NULL)
     }
 

@@ -203,7 +203,7 @@ unsafe impl Sync for Thrown {}
 impl Thrown {
     #[cold]
     #[inline(never)]
-    fn error(vm: &mut Vm, raised: Raised) -> Error {
+    pub fn error(vm: &mut Vm, raised: Raised) -> Error {
         let departure = vm.take_departure(raised);
         let (error, held) = match &departure {
             Departure::Escape(escape) => {

@@ -9,6 +9,8 @@ use crate::diagnostics::{Error, ErrorKind};
 use crate::heap::{OutOfMemory, Value};
 use crate::vm::{Outcome, Problem, Raised, Standard, Vm};
 
+const RUST: &str = "rust";
+
 /// It is made without the engine, which a shared library does not have.
 #[derive(Clone)]
 pub struct Failure(pub(super) Box<Cause>);
@@ -60,9 +62,15 @@ pub(super) fn guard<T>(run: impl FnOnce() -> Result<T, Failure>) -> Result<T, Fa
     panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| Err(Failure::panicked(panic)))
 }
 
+/// Runs a provider's code that has no failure of its own. The error is what its panic said.
+#[inline]
+pub(super) fn attempt<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(AssertUnwindSafe(run)).map_err(panic_text)
+}
+
 /// Runs a provider's code whose failure nobody could be told of, such as a `Drop`.
 pub(super) fn contain(run: impl FnOnce()) {
-    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| drop(panic_text(panic)));
+    _ = attempt(run);
 }
 
 /// What was attempted, as the error's `operation` names it.
@@ -73,16 +81,26 @@ pub(super) enum Operation {
     Execute,
     ReadMember,
     WriteMember,
+    Instantiate,
+    ReadElement,
+    WriteElement,
+    OpenIterator,
+    IteratorNext,
 }
 
 impl Operation {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Operation::OpenSession => "openSession",
             Operation::AcquireModule => "acquireModule",
             Operation::Execute => "execute",
             Operation::ReadMember => "readMember",
             Operation::WriteMember => "writeMember",
+            Operation::Instantiate => "instantiate",
+            Operation::ReadElement => "readElement",
+            Operation::WriteElement => "writeElement",
+            Operation::OpenIterator => "openIterator",
+            Operation::IteratorNext => "iteratorNext",
         }
     }
 
@@ -90,41 +108,73 @@ impl Operation {
     #[cold]
     #[inline(never)]
     pub fn conclude(self, vm: &mut Vm, name: &str, failure: Failure, callbacks: Option<u64>) -> Outcome {
+        self.conclude_in(RUST, vm, name, failure, callbacks)
+    }
+
+    /// As [`Operation::conclude`], for any language.
+    #[cold]
+    pub fn conclude_in(
+        self,
+        language: &str,
+        vm: &mut Vm,
+        name: &str,
+        failure: Failure,
+        callbacks: Option<u64>,
+    ) -> Outcome {
         let message = match *failure.0 {
             Cause::Refused(ErrorKind::Limit, _) => return Err(OutOfMemory.into()),
             // A value is simply not equal to one of another type.
             Cause::Refused(ErrorKind::Conversion, _) if name == "==" => return Ok(Value::FALSE),
             Cause::Refused(_, reason) => return Err(vm.fail(reason)),
-            Cause::Panicked(text) => return Err(self.fail(vm, None, format!("`{name}` panicked: {text}"))),
+            Cause::Panicked(text) => {
+                return Err(self.fail_in(language, vm, None, format!("`{name}` panicked: {text}")));
+            }
             Cause::Failed(message) => message,
             Cause::Returned(error) => match Thrown::by(&error, vm, callbacks) {
                 Some(departure) => return Err(vm.resume_escape(departure)),
                 None => error.message().into(),
             },
         };
-        Err(self.fail(vm, Some(&message), format!("`{name}` failed: {message}")))
+        Err(self.fail_in(language, vm, Some(&message), format!("`{name}` failed: {message}")))
     }
 
-    /// Signals a fresh `ForeignError`. Scripts can read `message`; `diagnostic` is for people.
+    /// Signals a fresh `ForeignError` of Rust's. Scripts can read `message`; `diagnostic` is for people.
     #[cold]
     pub fn fail(self, vm: &mut Vm, message: Option<&str>, diagnostic: String) -> Raised {
+        self.fail_in(RUST, vm, message, diagnostic)
+    }
+
+    fn fail_in(self, language: &str, vm: &mut Vm, message: Option<&str>, diagnostic: String) -> Raised {
+        let account = Account { language, category: None, foreign_category: None, message, cause: Value::NULL };
+        self.error(vm, &account, diagnostic).map_or_else(|raised| raised, |error| vm.signal(error))
+    }
+
+    /// A fresh `ForeignError`.
+    pub fn error(self, vm: &mut Vm, account: &Account<'_>, diagnostic: String) -> Outcome {
         let error = vm.new_error(vm.realm.object(Standard::ForeignError).value(), Problem::text(diagnostic));
         let object = error.as_object().expect("an error is an object");
         for (name, text) in [
-            ("language", Some("rust")),
+            ("language", Some(account.language)),
             ("operation", Some(self.name())),
-            ("category", None),
-            ("foreignCategory", None),
-            ("message", message),
-            ("cause", None),
+            ("category", account.category),
+            ("foreignCategory", account.foreign_category),
+            ("message", account.message),
         ] {
-            match text.map_or(Ok(Value::NULL), |text| vm.string(text)) {
-                Ok(value) => vm.define(object, name, value),
-                Err(raised) => return raised,
-            }
+            let value = text.map_or(Ok(Value::NULL), |text| vm.string(text))?;
+            vm.define(object, name, value);
         }
-        vm.signal(error)
+        vm.define(object, "cause", account.cause);
+        Ok(error)
     }
+}
+
+/// The slots of a `ForeignError`, but for its `operation`.
+pub(super) struct Account<'a> {
+    pub language: &'a str,
+    pub category: Option<&'a str>,
+    pub foreign_category: Option<&'a str>,
+    pub message: Option<&'a str>,
+    pub cause: Value,
 }
 
 /// What a panic was given to say.

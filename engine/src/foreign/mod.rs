@@ -1,15 +1,16 @@
 //! Providers: Rust code that scripts import, and Rust types that they hold.
 //!
-//! There is one contract, `registry::Source`, and the macros, closures and
-//! shared libraries are ways into it. The macros leave tables in process-wide
-//! lists. Registering a provider only checks and remembers its tables; its
-//! session and its modules are made when a script first imports them.
+//! There is one contract, `registry::Source`, and the macros, closures, shared
+//! libraries and bridges are ways into it. The macros leave tables in
+//! process-wide lists. Registering a provider only checks and remembers its
+//! tables; its session and its modules are made when a script first imports them.
 //!
 //! The line between the two kinds of failure is entry. What is refused before
 //! the provider's code runs is a plain Error, and what fails inside it is a
 //! `ForeignError`. A provider's panic never unwinds into the interpreter.
 
 mod blocks;
+pub mod bridge;
 mod call;
 mod closures;
 mod context;
@@ -17,6 +18,7 @@ pub mod declarations;
 mod facade;
 mod failure;
 mod futures;
+mod interop;
 mod lent;
 mod packing;
 mod registry;
@@ -30,9 +32,10 @@ pub use self::blocks::{register, session};
 pub use self::closures::{HostFunction, Module, new_function, register_module};
 pub use self::context::Context;
 pub use self::failure::panic_text;
+pub use self::interop::LIBRARY as INTEROP;
 pub use self::lent::lend;
 pub use self::packing::Pack;
-pub use self::registry::{Environment, all_declarations, canonical, close, import, inherit};
+pub use self::registry::{Environment, Options, all_declarations, canonical, close, import, inherit};
 pub use self::shared::load_library;
 pub use self::types::HostType;
 

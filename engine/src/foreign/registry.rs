@@ -1,6 +1,7 @@
 //! The provider contract, the providers that one engine's host has registered, and importing from them.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::declarations;
@@ -15,14 +16,15 @@ const RESERVED_SCHEMES: [&str; 5] = ["std", "self", "dep", "app", "tool-shared"]
 pub struct Environment {
     provider: String,
     scheme: String,
+    options: BTreeMap<String, String>,
 }
 
 impl Environment {
     pub(super) fn new(provider: &str, scheme: &str) -> Environment {
-        Environment { provider: provider.into(), scheme: scheme.into() }
+        Environment { provider: provider.into(), scheme: scheme.into(), options: BTreeMap::new() }
     }
 
-    /// The provider's name for the host, which is that of its Rust type. Scripts never see it.
+    /// The provider's name for the host: that of its Rust type, or a bridge's id. Scripts never see it.
     pub fn provider(&self) -> &str {
         &self.provider
     }
@@ -30,6 +32,34 @@ impl Environment {
     /// The import scheme that the provider owns.
     pub fn scheme(&self) -> &str {
         &self.scheme
+    }
+
+    /// What the host has set with [`Builder::provider_option`](crate::Builder::provider_option) for this scheme.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.options.get(name).map(String::as_str)
+    }
+
+    /// All of those, in the order of their names.
+    pub fn options(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.options.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+}
+
+/// The host's options, by scheme and then by name.
+#[derive(Clone, Default)]
+pub struct Options(Option<Arc<BTreeMap<String, BTreeMap<String, String>>>>);
+
+impl Trace for Options {}
+
+impl Options {
+    pub fn set(&mut self, scheme: String, name: String, value: String) {
+        Arc::make_mut(self.0.get_or_insert_default()).entry(scheme).or_default().insert(name, value);
+    }
+
+    pub fn install(self, vm: &mut Vm) {
+        if self.0.is_some() {
+            *vm.extension() = self;
+        }
     }
 }
 
@@ -41,7 +71,7 @@ pub(super) trait Source: Any + Send + Sync {
     fn canonical_target(&self, target: &str) -> Result<String, String>;
 
     /// A value of the heap that stands for a new session.
-    fn open(&self, vm: &mut Vm) -> Outcome;
+    fn open(&self, vm: &mut Vm, environment: &Environment) -> Outcome;
 
     /// A fresh instance of a module, by its canonical name.
     fn acquire(&self, vm: &mut Vm, session: Value, target: &str) -> Outcome<Acquired>;
@@ -99,6 +129,7 @@ impl Providers {
 
 /// Gives a new Actor the providers of its creator, with no session open.
 pub fn inherit(actor: &mut Vm, creator: &Vm) {
+    actor.inherit::<Options>(creator);
     if let Some(Providers(providers)) = creator.existing_extension() {
         let unopened = |provider: &Registered| Registered { source: provider.source.clone(), session: None };
         *actor.extension() = Providers(providers.iter().map(unopened).collect());
@@ -124,9 +155,16 @@ pub fn import(vm: &mut Vm, scheme: &str, target: &str) -> Outcome<Acquired> {
     let providers = vm.extension::<Providers>();
     let index = providers.position(scheme).expect("the name was checked");
     let (source, session) = (providers.0[index].source.clone(), providers.0[index].session);
-    let session = session.map_or_else(|| source.open(vm), Ok)?;
+    let session = session.map_or_else(|| open(vm, &*source), Ok)?;
     vm.extension::<Providers>().0[index].session = Some(session);
     source.acquire(vm, session, target)
+}
+
+fn open(vm: &mut Vm, source: &dyn Source) -> Outcome {
+    let mut environment = source.environment().clone();
+    let options = vm.existing_extension::<Options>().and_then(|options| options.0.as_ref()?.get(&environment.scheme));
+    environment.options = options.cloned().unwrap_or_default();
+    source.open(vm, &environment)
 }
 
 /// Those of every registered provider's modules, by name.

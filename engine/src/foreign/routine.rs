@@ -8,9 +8,10 @@ use std::ptr;
 
 use super::call::{Call, Reply};
 use super::failure::{Failure, Operation, guard};
+use super::interop::Callable;
 use super::session::Session;
 use super::shared::{self, Entry};
-use super::signature::Signature;
+use super::signature::{Role, Signature};
 use super::types::{HostType, TypeDefinition};
 use crate::heap::{Slot, Value};
 use crate::vm::{Args, Native, Outcome, Raised, Vm};
@@ -68,8 +69,9 @@ impl Routine {
     /// A Closure that runs a function, or the value of a constant.
     pub(super) fn instantiate(&'static self, vm: &mut Vm, session: Value) -> Outcome {
         let routine = Value::word(0, ptr::from_ref(self).expose_provenance() as u64);
+        let kind = if self.signature.role == Role::Constructor { Callable::Constructor } else { Callable::Function };
         match self.way {
-            Way::Native(native) => Ok(vm.native_closure(native, &[session, routine])),
+            Way::Native(native) => Ok(vm.native_closure(native, &[session, routine, kind.mark()])),
             Way::Direct(_) => self.run(vm, Operation::AcquireModule, Value::NULL, &[]),
         }
     }

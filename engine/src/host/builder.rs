@@ -46,6 +46,7 @@ pub struct Builder {
     threads: Threads,
     most_domains: Option<MostDomains>,
     app_modules: Vec<(String, String)>,
+    provider_options: crate::foreign::Options,
     core_root: Option<PathBuf>,
     output: Option<Box<dyn Write + Send>>,
     pub(super) grants: crate::io::Grants,
@@ -64,6 +65,7 @@ impl Default for Builder {
             threads: Threads::default(),
             most_domains: None,
             app_modules: Vec::new(),
+            provider_options: Default::default(),
             core_root: None,
             output: None,
             grants: Default::default(),
@@ -97,6 +99,13 @@ impl Builder {
     /// Lets scripts import `text` as `specifier`, which is `app:` and then any name. It is parsed on the first import.
     pub fn app_module(mut self, specifier: impl Into<String>, text: impl Into<String>) -> Builder {
         self.app_modules.push((specifier.into(), text.into()));
+        self
+    }
+
+    /// Sets an option of the provider that will own `scheme`, which reads it from its
+    /// [`Environment`](crate::Environment) as it opens a session. Scripts can neither see nor change it.
+    pub fn provider_option(mut self, scheme: &str, name: &str, value: impl Into<String>) -> Builder {
+        self.provider_options.set(scheme.into(), name.into(), value.into());
         self
     }
 
@@ -170,6 +179,7 @@ impl Builder {
     pub(super) fn assemble(self) -> Engine {
         let mut vm = Box::new(Vm::new(&REALM, self.limits));
         vm.stress = self.stress;
+        self.provider_options.install(&mut vm);
         if self.threads != Threads::Forbidden {
             *vm.extension() = self.threads;
         }

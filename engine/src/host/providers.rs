@@ -6,7 +6,7 @@ use super::Engine;
 use crate::Result;
 use crate::convert::{FromScript, Function, Incoming};
 use crate::diagnostics::{Error, ErrorKind};
-use crate::foreign::{self, Environment, HostFunction, Module, declarations};
+use crate::foreign::{self, Environment, HostFunction, Module, bridge, declarations};
 
 impl Engine {
     /// Lets scripts import the modules of `P`, whose session is made with `Default` on each Actor's first import.
@@ -26,6 +26,14 @@ impl Engine {
         factory: impl FnMut(&Environment) -> P + Send + 'static,
     ) -> Result<()> {
         foreign::register(&mut self.vm, factory).map_err(misuse)
+    }
+
+    /// Lets scripts import the modules of another runtime, through a [`bridge::Provider`]. No session is opened yet.
+    ///
+    /// # Errors
+    /// If its scheme is malformed, reserved or taken, or its id is taken.
+    pub fn register_bridge(&mut self, provider: impl bridge::Provider) -> Result<()> {
+        bridge::register(&mut self.vm, provider).map_err(misuse)
     }
 
     /// Lets scripts import a module of closures. Any number of these may share a scheme, which no provider may have.

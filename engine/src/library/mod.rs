@@ -31,7 +31,7 @@ pub struct Library {
 impl Library {
     const EMPTY: Library = Library { natives: &[], fill: |_, _| {}, script: None };
 
-    const fn of(natives: &'static [Native]) -> Library {
+    pub const fn of(natives: &'static [Native]) -> Library {
         Library { natives, ..Library::EMPTY }
     }
 }

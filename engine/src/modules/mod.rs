@@ -209,8 +209,10 @@ fn load_parsed(vm: &mut Vm, parsed: Parsed, key: &str) -> Outcome<Instance> {
 }
 
 fn find_library(vm: &mut Vm, specifier: &str, path: &str) -> Outcome<&'static Library> {
-    LIBRARIES.iter().find(|(known, _)| *known == path).map(|&(_, library)| library).ok_or_else(|| {
-        let known: Vec<String> = LIBRARIES.iter().map(|(known, _)| format!("std:{known}")).collect();
+    let libraries = || LIBRARIES.iter().copied().chain([("interop", &foreign::INTEROP)]);
+    libraries().find(|(known, _)| *known == path).map(|(_, library)| library).ok_or_else(|| {
+        let mut known: Vec<String> = libraries().map(|(known, _)| format!("std:{known}")).collect();
+        known.sort_unstable();
         refuse(vm, specifier, format!("the standard library has only {}", known.join(", ")))
     })
 }

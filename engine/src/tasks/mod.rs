@@ -30,7 +30,7 @@ pub use self::entry::{finish_entry, heed_stop};
 pub use self::feed::{Feed, Served, feed, serve};
 pub use self::future::{Canceller, Future, Observer, Settled};
 pub use self::methods::install;
-pub use self::native::{Completion, executor, spawn_native};
+pub use self::native::{Completion, abandon_rust_futures, executor, spawn_native};
 pub use self::outlook::Origin;
 pub use self::ownership::{Owner, cancel_all};
 pub use self::port::{Port, Token, lock};

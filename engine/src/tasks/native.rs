@@ -24,7 +24,7 @@ const POLLS_PER_ROUND: usize = 64;
 pub type Completion = Box<dyn FnOnce(&mut Vm) -> Outcome + Send>;
 
 pub(super) struct RustFutures {
-    executor: Arc<Executor<'static>>,
+    executor: RefCell<Arc<Executor<'static>>>,
     runner: RefCell<Pin<Box<dyn std::future::Future<Output = ()> + Send>>>,
     waker: Waker,
 }
@@ -44,7 +44,7 @@ impl RustFutures {
             }
         });
         waker.wake_by_ref();
-        RustFutures { executor, runner: RefCell::new(runner), waker }
+        RustFutures { executor: RefCell::new(executor), runner: RefCell::new(runner), waker }
     }
 
     pub fn poll(&self) {
@@ -55,7 +55,16 @@ impl RustFutures {
 /// The executor that is driven whenever this domain is.
 pub fn executor(vm: &mut Vm) -> Arc<Executor<'static>> {
     let scheduler = Scheduler::of(vm);
-    scheduler.rust_futures.get_or_init(|| RustFutures::new(scheduler.port(vm).as_waker())).executor.clone()
+    scheduler.rust_futures.get_or_init(|| RustFutures::new(scheduler.port(vm).as_waker())).executor.borrow().clone()
+}
+
+/// Drops all that the domain's executor holds, inline Actors included, once nothing will drive it again.
+pub fn abandon_rust_futures(vm: &Vm) {
+    if let Some(scheduler) = Scheduler::existing(vm)
+        && let Some(futures) = scheduler.rust_futures.get()
+    {
+        drop((futures.runner.replace(Box::pin(std::future::pending())), futures.executor.take()));
+    }
 }
 
 struct Running<C> {

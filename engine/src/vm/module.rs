@@ -116,6 +116,17 @@ impl Vm {
     /// A module whose body has not run. With `is_private`, its instance is an object apart from its context.
     pub fn new_module(&mut self, unit: Arc<Unit>, is_private: bool, location: Option<Box<str>>) -> ModuleRef {
         let (context, public) = (self.object_of(Standard::Context, 0), is_private.then(|| self.plain_object(0)));
+        self.module_in(unit, context, public, location)
+    }
+
+    /// As [`Vm::new_module`], with new objects of the caller's as its scopes.
+    pub fn module_in(
+        &mut self,
+        unit: Arc<Unit>,
+        context: Gc<Object>,
+        public: Option<Gc<Object>>,
+        location: Option<Box<str>>,
+    ) -> ModuleRef {
         let resolved_sites = self.heap.boxed(ResolvedSites::default());
         for scope in [context].into_iter().chain(public) {
             self.heap.observe(scope, resolved_sites.raw());

@@ -1,5 +1,6 @@
 //! Rust code as scripts see it.
 
+mod bridges;
 mod functions;
 mod registration;
 mod sessions;

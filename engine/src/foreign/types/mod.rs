@@ -7,13 +7,15 @@ use std::alloc::Layout;
 use std::any::TypeId;
 use std::sync::OnceLock;
 
+use super::facade::Facade;
 use super::failure::Operation;
+use super::interop::Callable;
 use super::routine::{Export, Member, Routine};
 use super::signature::Role;
 use crate::builtins::arguments;
 use crate::convert::Traced;
 use crate::heap::{Gc, Object, Slot, State, Storage, Value};
-use crate::vm::{Args, Class, Field, Native, Outcome, Script, ScriptFunction, Vm};
+use crate::vm::{Args, Class, Field, Native, Outcome, Script, ScriptFunction, Standard, Vm};
 
 /// A Rust type that scripts can hold. [Derive](macro@crate::HostType) it.
 ///
@@ -117,17 +119,17 @@ impl TypeDefinition {
         let constructor = routines.extract_if(.., |routine| routine.signature.role == Role::Constructor).next();
         let value = match constructor {
             Some(constructor) => constructor.instantiate(vm, Value::NULL)?,
-            None => vm.plain_object(routines.len() + 1).value(),
+            None => Facade::object(vm, Standard::Object).value(),
         };
         let object = value.as_object().expect("a Closure is an object");
         for routine in &routines {
             let member = routine.instantiate(vm, Value::NULL)?;
-            vm.define(object, routine.signature.name, member);
+            Facade::add(vm, value, routine.signature.name, member)?;
         }
         if routines.iter().all(|routine| routine.signature.name != RECOGNIZES.name) {
             let storage = Value::word(0, std::ptr::from_ref(&self.storage).addr() as u64);
-            let recognizes = vm.native_closure(RECOGNIZES, &[storage]);
-            vm.define(object, RECOGNIZES.name, recognizes);
+            let recognizes = vm.native_closure(RECOGNIZES, &[storage, Callable::Function.mark()]);
+            Facade::add(vm, value, RECOGNIZES.name, recognizes)?;
         }
         vm.restrict(object, State::Frozen);
         Ok(value)
@@ -153,7 +155,8 @@ impl Class for TypeDefinition {
         for routine in self.routines().into_iter().filter(|routine| is_inherited(routine)) {
             let mut method = routine.instantiate(vm, Value::NULL)?;
             if routine.signature.role == Role::Each {
-                method = vm.native_closure(const { &Native::exact("each", 1, each) }, &[method]);
+                method =
+                    vm.native_closure(const { &Native::exact("each", 1, each) }, &[method, Callable::Function.mark()]);
             }
             vm.define(prototype, routine.signature.name, method);
         }
