@@ -1,5 +1,6 @@
 //! What each way of crossing between Rust and a script costs. Run it with `cargo bench --bench boundary`.
 
+mod bridged;
 mod counting;
 
 use std::hint::black_box;
@@ -11,6 +12,7 @@ use protos_std_math::StdMath;
 fn main() -> Result<()> {
     host_calls()?;
     native_calls()?;
+    bridged::run()?;
     startup()
 }
 

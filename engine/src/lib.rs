@@ -73,6 +73,10 @@ struct EmbeddingManual;
 struct ReloadManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/bridges.md")]
+struct BridgesManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/tasks.md")]
 struct TasksManual;
 

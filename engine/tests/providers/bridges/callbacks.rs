@@ -14,7 +14,7 @@ fn a_callback_is_an_ordinary_activation() {
         ("count: 0; m.twice(() => { count = count + 1 }); count", "2"),
         ("t: m.list(); m.apply(() => t) === t", "true"),
         ("o: { k: 3; get: () => this.k; call: () => 4 }; [m.apply(o.get), m.apply(o)]", "[3, 4]"),
-        ("down: (n) => { if(n == 0) { ^0 }; m.apply(down, n - 1) + n }; down(5)", "15"),
+        ("down: (n) => { if(n == 0) { 0 } else { m.apply(down, n - 1) + n } }; down(5)", "15"),
         ("m.keep((n) => { if(n == 0) { 0 } else { m.callKept(n - 1) + n } }, 4)", "10"),
         ("f: () => 1; m.echo(f) === f", "true"),
         (r#"m.thenLast(() => { for(i, 0, 50) { [i] }; 0 }, "a" + "b")"#, "ab"),

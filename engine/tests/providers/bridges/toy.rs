@@ -161,9 +161,9 @@ const SHAPES: &str = r#"
 Interop: import("std:interop")
 Point: {
     x: () => this[0]
-    ==: (other) => this[0] == other[0]
+    equals: (other) => this[0] == other[0]
     hash: () => this[0]
-}
+}.alias("equals", "==")
 this.point: (x: 0, y: 0) => facade(Interop.instantiate(target.Maker, x, y), Point)
 this.raw: target
 this.itself: import("toy:shapes")

@@ -24,7 +24,16 @@ fn scalars_are_converted_and_the_rest_are_references() {
 fn nothing_else_crosses() {
     with_toy(|engine, toy| {
         engine.register_bridge(Toy::new("other"))?;
-        let values = ["1 / 2", "Complex(1, 2)", "[1]", "Bytes()", "{ a: 1 }", "%{}", "m", r#""refused""#];
+        let values = [
+            "1 / 2",
+            "Complex(1, 2)",
+            "[1]",
+            r#"import("std:text/utf8").encode("a")"#,
+            "{ a: 1 }",
+            "%{}",
+            "m",
+            r#""refused""#,
+        ];
         for value in values.into_iter().chain([r#"import("other:main").echo"#, "value: 1"]) {
             check(engine, IMPORT, &[(&format!("m.echo({value})"), "Error")])?;
         }
@@ -126,10 +135,10 @@ fn each_pulls_one_element_at_a_time() {
     assert_rows(&[
         ("t: m.list(1); sum: 0; t.each((x) => { sum = sum + x; if(x < 4) { t[x] = x + 1 } }); sum", "10"),
         ("count: 0; for(x in m.list(null, false, m.list())) { count = count + 1 }; count", "3"),
-        ("sum: 0; m.list(1, 2).each((x) => { sum = sum + (() => x).future().value() }); sum", "3"),
-        (r#"import("std:collections/list").List.from(m.list(1, 2))"#, "List[1, 2]"),
+        ("sum: 0; m.list(1, 2).each((x) => { sum = sum + ((y) => y).parallel(x).value() }); sum", "3"),
+        (r#"import("std:collections/list").from(m.list(1, 2))"#, "List[1, 2]"),
         ("m.echo.each((x) => x)", "SlotNotFound"),
-        ("m.list().each(1)", "Error"),
+        ("m.list().each(m.undefined)", "Error"),
         ("m.boaster.each((x) => x)", "Error"),
     ]);
     with_toy(|engine, toy| {
