@@ -34,6 +34,8 @@ struct State {
     is_idle: bool,
     accepted: VecDeque<Message>,
     waiting: VecDeque<Waiter>,
+    /// Some place in the line may have been given up.
+    may_have_gaps: bool,
     last_number: u64,
     /// Once the Actor has stopped: every message from this number on was refused, or withdrawn.
     first_refused: u64,
@@ -106,6 +108,7 @@ impl Mailbox {
         if state.phase != Phase::Alive {
             return ticket.refuse();
         }
+        state.may_have_gaps = true;
         state.join_line(Claim::Group(ticket), None);
         self.rouse(state);
     }
@@ -114,6 +117,7 @@ impl Mailbox {
     pub fn withdraw(&self, number: u64) -> bool {
         let mut state = lock(&self.state);
         let Ok(index) = state.waiting.binary_search_by_key(&number, |waiter| waiter.number) else { return false };
+        state.may_have_gaps = true;
         let claim = std::mem::replace(&mut state.waiting[index].claim, Claim::Withdrawn);
         let Claim::Direct(message) = claim else { return false };
         let charge = state.waiting.range_mut(index..).find_map(|waiter| waiter.charge.as_mut());
@@ -126,7 +130,7 @@ impl Mailbox {
         state.phase != Phase::Alive && number >= state.first_refused
     }
 
-    #[inline]
+    #[inline(always)]
     fn rouse(&self, mut state: MutexGuard<'_, State>) {
         if std::mem::take(&mut state.is_idle) {
             drop(state);
@@ -203,9 +207,9 @@ impl Mailbox {
 }
 
 impl State {
-    #[inline]
+    #[inline(always)]
     fn join_line(&mut self, claim: Claim, charge: Option<Charge>) -> u64 {
-        if self.waiting.len() == self.waiting.capacity() {
+        if self.may_have_gaps && self.waiting.len() == self.waiting.capacity() {
             // Empty places would pile up before an Actor that is stuck. The spare room keeps this linear.
             self.waiting
                 .retain(|waiter| waiter.claim.stands() || waiter.charge.as_ref().is_some_and(|it| !it.is_spent()));
@@ -213,7 +217,9 @@ impl State {
         }
         self.last_number += 1;
         self.waiting.push_back(Waiter { number: self.last_number, claim, charge });
-        self.admit(false);
+        if self.accepted.len() < CAPACITY {
+            self.admit(false);
+        }
         self.last_number
     }
 

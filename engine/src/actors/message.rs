@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use smallvec::SmallVec;
-
 use super::backlog::Charge;
 use crate::domains::Promise;
 use crate::heap::Name;
@@ -12,32 +10,65 @@ use crate::transfer::Snapshot;
 use crate::vm::{Problem, Standard, Vm};
 
 pub(super) struct Message {
-    selector: SmallVec<[u8; 16]>,
+    selector: Selector,
     pub arguments: Snapshot,
     /// A request's Future.
     pub reply: Option<Promise>,
 }
 
+/// Most are short enough to be copied and compared as two words.
+#[derive(Clone)]
+enum Selector {
+    /// The bytes from the lowest up, and then a one.
+    Short([u64; 2]),
+    Long(Arc<str>),
+}
+
+impl Selector {
+    #[inline]
+    fn words(text: &str) -> Option<[u64; 2]> {
+        let pack = || text.bytes().rev().fold(1, |packed, byte| packed << 8 | u128::from(byte));
+        (text.len() < size_of::<u128>()).then(pack).map(|packed| [packed as u64, (packed >> 64) as u64])
+    }
+
+    fn intern(&self, vm: &mut Vm) -> Name {
+        match *self {
+            Selector::Short([low, high]) => {
+                let packed = u128::from(high) << 64 | u128::from(low);
+                let bytes = &packed.to_le_bytes()[..packed.ilog2() as usize / 8];
+                vm.heap.intern(str::from_utf8(bytes).expect("it was copied from a String"))
+            }
+            Selector::Long(ref text) => vm.heap.intern(text),
+        }
+    }
+}
+
 impl Message {
+    #[inline]
     pub fn new(selector: &str, arguments: Snapshot) -> Message {
-        Message { selector: SmallVec::from_slice(selector.as_bytes()), arguments, reply: None }
+        let selector = Selector::words(selector).map_or_else(|| Selector::Long(selector.into()), Selector::Short);
+        Message { selector, arguments, reply: None }
     }
 
     /// `likely` spares the interning, if it is the one.
     #[inline]
     pub fn selector(&self, vm: &mut Vm, likely: Option<Name>) -> Name {
-        let intern = || vm.heap.intern(str::from_utf8(&self.selector).expect("it was copied from a String"));
-        likely.filter(|name| name.as_str().as_bytes() == &self.selector[..]).unwrap_or_else(intern)
+        let is_it = |name: &Name| match &self.selector {
+            Selector::Short(words) => Selector::words(name.as_str()) == Some(*words),
+            Selector::Long(text) => name.as_str() == &**text,
+        };
+        likely.filter(is_it).unwrap_or_else(|| self.selector.intern(vm))
     }
 
     pub fn bytes(&self) -> usize {
-        size_of::<Ticket>() + self.selector.len() + self.arguments.bytes()
+        let text = if let Selector::Long(text) = &self.selector { text.len() } else { 0 };
+        size_of::<Ticket>() + text + self.arguments.bytes()
     }
 
     /// The same contents, with no request's Future.
-    #[inline]
+    #[inline(always)]
     pub fn copy(&self) -> Message {
-        Message { selector: SmallVec::from_slice(&self.selector), arguments: self.arguments.clone(), reply: None }
+        Message { selector: self.selector.clone(), arguments: self.arguments.clone(), reply: None }
     }
 
     /// Fails its request, if it is one, because it will never be accepted.

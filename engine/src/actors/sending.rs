@@ -75,7 +75,7 @@ impl Canceller for Delayed {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn deliver(vm: &mut Vm, address: Gc<Boxed<Address>>, message: Message) -> Option<Delayed> {
     let receipt = match &**address {
         Address::Actor(mailbox) => mailbox.send(vm, message).map(|(number, copy)| Receipt::Direct { number, copy }),
@@ -84,7 +84,7 @@ fn deliver(vm: &mut Vm, address: Gc<Boxed<Address>>, message: Message) -> Option
     receipt.map(|receipt| Delayed { address, receipt, is_withdrawn: Cell::new(false) })
 }
 
-#[inline]
+#[inline(always)]
 fn compose(vm: &mut Vm, args: Args<'_>) -> Outcome<(Gc<Boxed<Address>>, Message)> {
     let address = arguments::receiver(vm, args, "an ActorRef or a GroupRef", Address::of)?;
     let selector = arguments::string(vm, args, 0)?;
@@ -97,7 +97,7 @@ fn send(vm: &mut Vm, args: Args<'_>) -> Outcome {
     Ok(start_operation(vm, address, message))
 }
 
-#[inline]
+#[inline(always)]
 fn start_operation(vm: &mut Vm, address: Gc<Boxed<Address>>, message: Message) -> Value {
     let note = match deliver(vm, address, message) {
         Some(delayed) => vm.heap.boxed(delayed).raw(),

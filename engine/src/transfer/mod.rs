@@ -41,7 +41,11 @@ pub struct Snapshot {
 impl Clone for Snapshot {
     #[inline]
     fn clone(&self) -> Snapshot {
-        Snapshot { roots: SmallVec::from_slice(&self.roots), graph: self.graph.clone() }
+        let roots = match self.roots[..] {
+            [only] => SmallVec::from_buf_and_len([only; 2], 1),
+            _ => SmallVec::from_slice(&self.roots),
+        };
+        Snapshot { roots, graph: self.graph.clone() }
     }
 }
 
@@ -104,8 +108,11 @@ impl Snapshot {
     }
 
     /// Makes the copies in `vm`. A `^` in a projected Closure has nowhere to go.
-    #[inline]
+    #[inline(always)]
     pub fn restore(&self, vm: &mut Vm) -> Outcome<Values> {
+        if let (None, [only]) = (&self.graph, &self.roots[..]) {
+            return Ok(Values::from_buf_and_len([only.value(&[]); 4], 1));
+        }
         self.restore_after(vm, Value::ABSENT, &mut Values::new())
     }
 

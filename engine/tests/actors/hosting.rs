@@ -172,6 +172,20 @@ fn a_program_that_stops_does_not_wait_for_a_running_job() -> Result<()> {
 }
 
 #[test]
+fn selectors_of_any_length_arrive_whole() -> Result<()> {
+    let selectors = ["a", "größe", "fifteenLetters_", "sixteenLetters__", "aSelectorThatIsFarLongerThanMost"];
+    let methods = selectors.map(|selector| format!("{selector}: () => \"{selector}\"")).join("; ");
+    let builder = Reports::default().builder().threads(Threads::Inline);
+    let mut engine = builder.app_module("app:names", format!("start: () => ({{ {methods} }})")).build()?;
+    let ask: protos::Function =
+        engine.eval_as(r#"actor: Actor.spawn("app:names", "start"); (selector) => actor.request(selector).value()"#)?;
+    for selector in selectors.into_iter().flat_map(|selector| [selector; 2]) {
+        assert_eq!(engine.call::<&str>(&ask, (selector,))?, selector);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_service_takes_messages_until_it_stops_or_fails() {
     const PROGRAM: &str = r#"
         helper: Actor.spawn("app:helper", "start")
