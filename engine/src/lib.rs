@@ -69,6 +69,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 struct EmbeddingManual;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/providers.md")]
+struct ProvidersManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/shared-libraries.md")]
+struct SharedLibrariesManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/reload.md")]
 struct ReloadManual;
 

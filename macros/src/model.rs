@@ -94,7 +94,7 @@ pub struct Input {
     pub span: Span,
     pub source: Source,
     pub passing: Passing,
-    /// Whether it is an `Option` of a reference.
+    /// Whether it is an `Option`, and `passing` is of what that holds.
     pub is_nullable: bool,
     pub default: Option<TokenStream>,
 }

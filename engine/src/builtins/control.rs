@@ -2,7 +2,7 @@
 
 use super::arguments;
 use crate::heap::Value;
-use crate::vm::{Args, Native, Outcome, Purpose, Script, ScriptFunction, Vm};
+use crate::vm::{Args, Limit, Native, Outcome, Purpose, Script, ScriptFunction, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::exact("not", 0, |vm, args| Ok(Value::bool(!boolean(vm, args)?))),
@@ -24,11 +24,8 @@ pub const METHODS: &[Native] = &[
     Native::exact("ensure", 1, |vm, args| with_closures(vm, args, &ENSURE)),
 ];
 
-static SCRIPT: Script = Script::new(
-    "control.protos",
-    include_str!("control.protos"),
-    &[&[Native::exact("direct", 1, |vm, args| Ok(vm.without_slots(args.get(0))))]],
-);
+static SCRIPT: Script =
+    Script::new("control.protos", include_str!("control.protos"), &[&[Native::exact("direct", 1, direct)]]);
 pub(super) static RUN: ScriptFunction = ScriptFunction(&SCRIPT, "run");
 pub(super) static HANDLE: ScriptFunction = ScriptFunction(&SCRIPT, "handle");
 static RUN_ON_THIS: ScriptFunction = ScriptFunction(&SCRIPT, "runOnThis");
@@ -38,6 +35,11 @@ static WHILE_FALSE: ScriptFunction = ScriptFunction(&SCRIPT, "whileFalse");
 static UNTIL_TRUE: ScriptFunction = ScriptFunction(&SCRIPT, "untilTrue");
 static UNTIL_FALSE: ScriptFunction = ScriptFunction(&SCRIPT, "untilFalse");
 static ENSURE: ScriptFunction = ScriptFunction(&SCRIPT, "ensure");
+
+/// A block, ready to be called. Past a limit there is none: it may be a native, which no poll would stop.
+fn direct(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    if vm.is_aborting() { Err(vm.exceed(Limit::Interrupted)) } else { Ok(vm.without_slots(args.get(0))) }
+}
 
 fn boolean(vm: &mut Vm, args: Args<'_>) -> Outcome<bool> {
     args.this()

@@ -10,6 +10,7 @@ use crate::heap::Value;
 impl<'s, 'a> Incoming<'s, 'a> {
     #[inline]
     fn each<T: FromScript<'a>>(&mut self, values: impl ExactSizeIterator<Item = Value>) -> Fallible<Vec<T>> {
+        self.charge(values.len().saturating_mul(size_of::<T>().max(1)))?;
         let mut elements = Vec::with_capacity(values.len());
         for (index, value) in values.enumerate() {
             elements.push(self.part(value).map_err(|error| error.at(index))?);
@@ -27,7 +28,7 @@ impl<'s, 'a> Incoming<'s, 'a> {
     fn exactly(&mut self, len: usize) -> Fallible<&'s [Value]> {
         let expected = || format!("an Array of size {len}");
         match self.elements() {
-            Some(elements) if elements.len() == len => Ok(elements),
+            Some(elements) if elements.len() == len => self.charge(size_of_val(elements)).map(|()| elements),
             Some(elements) => Err(ConversionError::mismatch(&expected(), &format!("one of size {}", elements.len()))),
             None => Err(self.mismatch(&expected())),
         }
@@ -84,7 +85,8 @@ pub struct Bytes(pub Vec<u8>);
 
 impl FromScript<'_> for Bytes {
     fn from_script(mut from: Incoming<'_, '_>) -> Fallible<Bytes> {
-        from.octets().map(|octets| Bytes(octets.into())).ok_or_else(|| from.mismatch("Bytes"))
+        let octets = from.octets().ok_or_else(|| from.mismatch("Bytes"))?;
+        from.charge(octets.len()).map(|()| Bytes(octets.into()))
     }
 }
 

@@ -38,8 +38,10 @@ impl ConversionError {
     }
 
     #[cold]
-    pub(super) fn wrong_engine() -> ConversionError {
-        ConversionError::of_kind(ErrorKind::Usage, "the handle belongs to another engine".into())
+    pub(super) fn wrong_engine(is_spoiled: bool) -> ConversionError {
+        let reason =
+            if is_spoiled { "was in a host's value that has been collected" } else { "belongs to another engine" };
+        ConversionError::of_kind(ErrorKind::Usage, format!("the handle {reason}"))
     }
 
     #[cold]

@@ -34,7 +34,11 @@ impl Value {
     /// The value itself, if it is in the heap of `machine`.
     #[inline(always)]
     pub(crate) fn open(&self, machine: &dyn Machine) -> Result<heap::Value, ConversionError> {
-        if self.engine == machine.id() { Ok(self.value) } else { Err(ConversionError::wrong_engine()) }
+        if self.engine == machine.id() {
+            Ok(self.value)
+        } else {
+            Err(ConversionError::wrong_engine(self.engine == NO_ENGINE))
+        }
     }
 
     pub(super) fn visit(&mut self, tracer: &mut Tracer<'_>) {

@@ -102,6 +102,11 @@ impl Machine for Vm {
         Vm::pin(self, value);
     }
 
+    #[cold]
+    fn check_room(&mut self, bytes: usize) -> Fallible<()> {
+        Ok(self.heap.check_room(bytes)?)
+    }
+
     #[inline]
     fn name(&mut self, text: &str) -> Fallible {
         self.heap.check_string_room(text.len())?;

@@ -98,6 +98,9 @@ pub trait Machine {
     /// Keeps the value until the running native, which calls back, has ended.
     fn pin(&mut self, value: Value);
 
+    /// Fails if the heap could not take this much more.
+    fn check_room(&mut self, bytes: usize) -> Fallible<()>;
+
     /// The interned String.
     fn name(&mut self, text: &str) -> Fallible;
 

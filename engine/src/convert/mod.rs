@@ -19,6 +19,7 @@ mod serde;
 mod traced;
 mod vectors;
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 pub use self::arguments::{Arguments, IntoArgs, pass, with_arguments};
@@ -38,6 +39,14 @@ use crate::heap;
 
 /// Bounds the Rust stack when a recursive type is read from cyclic data.
 const MOST_DEPTH: u32 = 128;
+/// From here on the stack is watched too, since a callback may have left little of it.
+const SHALLOW_DEPTH: u32 = 8;
+const LEAST_STACK_BYTES: usize = 32 * 1024;
+/// How often a copy is compared with the memory limit.
+const COPY_STEP_BYTES: usize = 64 * 1024;
+
+/// The bytes that one conversion has copied. A value that shares its parts may unfold to far more than the heap holds.
+pub(crate) type Copied = Cell<usize>;
 
 /// A Rust type that can be read from a script's value. It may borrow from the engine for `'a`, as `&str` does.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be read from a script's value")]
@@ -120,6 +129,7 @@ pub struct Incoming<'s, 'a> {
     pub(crate) machine: &'s mut dyn Machine,
     pub(crate) value: heap::Value,
     depth: u32,
+    copied: &'s Copied,
     /// Whether scripts may run during `'a`, with only the outermost value sure to stay alive.
     has_callbacks: bool,
     uncollected: PhantomData<&'a ()>,
@@ -129,15 +139,20 @@ impl<'s, 'a> Incoming<'s, 'a> {
     /// # Safety
     /// `value` must belong to `machine`, which must not collect or be dropped during `'a`.
     #[inline(always)]
-    pub(crate) unsafe fn new(machine: &'s mut dyn Machine, value: heap::Value) -> Incoming<'s, 'a> {
-        Incoming { machine, value, depth: 0, has_callbacks: false, uncollected: PhantomData }
+    pub(crate) unsafe fn new(machine: &'s mut dyn Machine, value: heap::Value, copied: &'s Copied) -> Self {
+        Incoming { machine, value, depth: 0, copied, has_callbacks: false, uncollected: PhantomData }
     }
 
     /// # Safety
     /// `value` must be an argument of the running native, which must outlast `'a`, and say whether it calls back.
     #[inline(always)]
-    pub(crate) unsafe fn argument(machine: &'s mut dyn Machine, value: heap::Value, has_callbacks: bool) -> Self {
-        Incoming { machine, value, depth: 0, has_callbacks, uncollected: PhantomData }
+    pub(crate) unsafe fn argument(
+        machine: &'s mut dyn Machine,
+        value: heap::Value,
+        copied: &'s Copied,
+        has_callbacks: bool,
+    ) -> Self {
+        Incoming { machine, value, depth: 0, copied, has_callbacks, uncollected: PhantomData }
     }
 
     /// Reads the value as a `T`.
@@ -148,6 +163,7 @@ impl<'s, 'a> Incoming<'s, 'a> {
 
     /// Reads one of the value's slots, local or inherited.
     pub fn slot<T: FromScript<'a>>(&mut self, name: &str) -> Result<T, ConversionError> {
+        self.charge(size_of::<heap::Value>())?;
         let interned = self.machine.name(name)?;
         let found = self.machine.slot(self.value, interned)?;
         let found = found.ok_or_else(|| self.mismatch(&format!("an object with a slot `{name}`")))?;
@@ -180,6 +196,24 @@ impl<'s, 'a> Incoming<'s, 'a> {
         }
     }
 
+    /// Counts what is about to be copied against the memory limit.
+    #[inline(always)]
+    fn charge(&mut self, bytes: usize) -> Fallible<()> {
+        let before = self.copied.get();
+        let after = before.saturating_add(bytes);
+        self.copied.set(after);
+        if before / COPY_STEP_BYTES == after / COPY_STEP_BYTES { Ok(()) } else { self.machine.check_room(after) }
+    }
+
+    /// A String's text, which is about to be copied.
+    #[inline(always)]
+    fn text_to_copy(&mut self) -> Fallible<&'s str> {
+        // SAFETY: as in `elements`.
+        let text =
+            self.machine.text(self.value).map(|text| unsafe { &*text }).ok_or_else(|| self.mismatch("a String"))?;
+        self.charge(text.len()).map(|()| text)
+    }
+
     /// Those of an Array or a List.
     #[inline(always)]
     fn elements(&mut self) -> Option<&'s [heap::Value]> {
@@ -196,7 +230,7 @@ impl<'s, 'a> Incoming<'s, 'a> {
     /// For something that the value holds.
     #[inline(always)]
     fn descend(&mut self, value: heap::Value) -> Fallible<Incoming<'_, 'a>> {
-        if self.depth == MOST_DEPTH {
+        if self.depth >= SHALLOW_DEPTH && is_too_deep(self.depth) {
             return Err(ConversionError::new("the value contains itself, or is nested too deeply"));
         }
         Ok(Incoming { machine: self.machine, value, depth: self.depth + 1, ..*self })
@@ -206,6 +240,12 @@ impl<'s, 'a> Incoming<'s, 'a> {
     fn part<T: FromScript<'a>>(&mut self, value: heap::Value) -> Fallible<T> {
         T::from_script(self.descend(value)?)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn is_too_deep(depth: u32) -> bool {
+    depth == MOST_DEPTH || stacker::remaining_stack().is_some_and(|left| left < LEAST_STACK_BYTES)
 }
 
 /// Makes `'s` invariant, so that it names one conversion in one engine.

@@ -169,11 +169,14 @@ impl fmt::Display for Number {
 
 impl FromScript<'_> for Number {
     #[inline(always)]
-    fn from_script(from: Incoming<'_, '_>) -> Result<Number, ConversionError> {
+    fn from_script(mut from: Incoming<'_, '_>) -> Result<Number, ConversionError> {
         match (from.value.as_int(), from.value.as_float()) {
             (Some(int), _) => Ok(Number::Int(int)),
             (_, Some(float)) => Ok(Number::Float(float)),
-            _ => read_big(from.machine, from.value).map(Number::Big),
+            _ => {
+                let big = read_big(from.machine, from.value)?;
+                from.charge(big.0.heap_bytes()).map(|()| Number::Big(big))
+            }
         }
     }
 }

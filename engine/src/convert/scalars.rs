@@ -92,8 +92,9 @@ fn read_integer(machine: &mut dyn Machine, value: Value) -> Result<BigInt, Conve
 }
 
 impl FromScript<'_> for BigInt {
-    fn from_script(from: Incoming<'_, '_>) -> Result<BigInt, ConversionError> {
-        read_integer(from.machine, from.value)
+    fn from_script(mut from: Incoming<'_, '_>) -> Result<BigInt, ConversionError> {
+        let integer = read_integer(from.machine, from.value)?;
+        from.charge(integer.bits() as usize / 8).map(|()| integer)
     }
 }
 
@@ -157,9 +158,8 @@ impl<'a: 'text, 'text> FromScript<'a> for &'text str {
 
 impl FromScript<'_> for String {
     #[inline]
-    fn from_script(from: Incoming<'_, '_>) -> Result<String, ConversionError> {
-        // SAFETY: it is copied at once.
-        from.machine.text(from.value).map(|text| unsafe { &*text }.into()).ok_or_else(|| from.mismatch("a String"))
+    fn from_script(mut from: Incoming<'_, '_>) -> Result<String, ConversionError> {
+        from.text_to_copy().map(String::from)
     }
 }
 

@@ -15,7 +15,7 @@ use super::signature::Signature;
 use super::{futures, lent, session};
 use crate::convert::machine::{Access, Borrow};
 use crate::convert::{
-    self, Claimed, ConversionError, Converted, FromScript, Incoming, IntoScript, Ref, RefMut, Viewed,
+    self, Claimed, ConversionError, Converted, Copied, FromScript, Incoming, IntoScript, Ref, RefMut, Viewed,
 };
 use crate::diagnostics::{Error, ErrorKind};
 use crate::heap::{Slot, Value};
@@ -50,11 +50,12 @@ impl<'a> Call<'a> {
     fn read<T>(
         &mut self,
         index: usize,
+        copied: &Copied,
         read: impl FnOnce(Incoming<'_, 'a>) -> Result<T, ConversionError>,
     ) -> Result<T, Failure> {
         let value = self.value(index);
         // SAFETY: it is an argument of this native, and `'a` ends with that.
-        match read(unsafe { Incoming::argument(self.caller, value, self.signature.calls_back) }) {
+        match read(unsafe { Incoming::argument(self.caller, value, copied, self.signature.calls_back) }) {
             Ok(argument) => Ok(argument),
             Err(error) => Err(wrong_argument(error, self.signature, index)),
         }
@@ -75,25 +76,26 @@ impl<'a> Call<'a> {
     /// For a parameter of type `T`.
     #[inline(always)]
     pub fn owned<T: FromScript<'a>>(&mut self, index: usize) -> Result<Claimed<'a, T>, Failure> {
-        self.read(index, T::claim)
+        self.read(index, &Copied::new(0), T::claim)
     }
 
     /// For a parameter of type `&T`.
     #[inline(always)]
     pub fn shared<T: FromScript<'a>>(&mut self, index: usize) -> Result<Viewed<'a, T>, Failure> {
-        self.read(index, T::view)
+        self.read(index, &Copied::new(0), T::view)
     }
 
     /// For a parameter of type `&mut T`.
     #[inline(always)]
     pub fn exclusive<T: super::types::InCell>(&mut self, index: usize) -> Result<RefMut<'a, T>, Failure> {
-        self.read(index, RefMut::from_script)
+        self.read(index, &Copied::new(0), RefMut::from_script)
     }
 
     /// The arguments from `first` on.
     #[inline]
     pub fn rest<T: FromScript<'a>>(&mut self, first: usize) -> Result<Vec<Claimed<'a, T>>, Failure> {
-        (first..self.args.len()).map(|index| self.owned(index)).collect()
+        let copied = Copied::new(0);
+        (first..self.args.len()).map(|index| self.read(index, &copied, T::claim)).collect()
     }
 
     #[inline(always)]

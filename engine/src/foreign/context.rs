@@ -125,8 +125,9 @@ impl<'c> Context<'c> {
 
     #[inline(always)]
     fn receive<'a, T: FromScript<'a>>(&'a mut self, value: heap::Value, subject: &str) -> Result<T> {
+        let copied = Default::default();
         // SAFETY: the context is borrowed for all of `'a`, and nothing else can make the engine collect.
-        T::from_script(unsafe { Incoming::new(self.caller, value) }).map_err(|error| error.report(subject))
+        T::from_script(unsafe { Incoming::new(self.caller, value, &copied) }).map_err(|error| error.report(subject))
     }
 }
 

@@ -113,7 +113,9 @@ fn of_definition(definition: &TypeDefinition) -> Member {
     for routine in definition.routines() {
         let member = of_signature(routine.signature);
         match routine.signature.role {
-            Role::Constructor => constructor = Some(Box::new(member)),
+            Role::Constructor => {
+                constructor = Some(Box::new(Member { name: definition.storage.name.into(), ..member }))
+            }
             _ if is_inherited(routine) => value_members.push(member),
             _ => members.push(member),
         }

@@ -96,7 +96,11 @@ impl Signature<'_> {
     #[cold]
     pub(super) fn refusal(&self, args: &[Slot]) -> String {
         let names: Vec<&str> = self.parameters.iter().map(|parameter| parameter.name).collect();
-        let call = format!("`{}({})`", self.name, names.join(", "));
+        // A closure's parameters have only numbers.
+        let call = match names.first() {
+            Some(&"1") => format!("`{}`", self.name),
+            _ => format!("`{}({})`", self.name, names.join(", ")),
+        };
         let (least, most) = self.counts();
         if let Some(skipped) = args.iter().take(least).position(|argument| argument.get().is_absent()) {
             return format!("{call} needs `{}`, which is missing", names[skipped]);

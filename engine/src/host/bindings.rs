@@ -39,8 +39,9 @@ impl<'a> Bindings<'a> {
         };
         let value =
             engine.vm.extract(slot.get(), context.value(), context).map_err(|full| engine.refused(full.into()))?;
+        let copied = Default::default();
         // SAFETY: this view has borrowed the engine for all of `'a`, and never lets it collect.
-        let read = T::from_script(unsafe { Incoming::new(&mut *engine.vm, value) });
+        let read = T::from_script(unsafe { Incoming::new(&mut *engine.vm, value, &copied) });
         read.map_err(|error| error.report(format_args!("the binding `{name}`")))
     }
 

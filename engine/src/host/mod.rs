@@ -90,8 +90,9 @@ impl Engine {
     /// Converts one of this engine's values for the host.
     #[inline(always)]
     fn receive<'a, T: FromScript<'a>>(&'a mut self, value: heap::Value, subject: impl fmt::Display) -> Result<T> {
+        let copied = Default::default();
         // SAFETY: the engine is borrowed for all of `'a`, so nothing can make it collect.
-        T::from_script(unsafe { Incoming::new(&mut *self.vm, value) }).map_err(|error| error.report(subject))
+        T::from_script(unsafe { Incoming::new(&mut *self.vm, value, &copied) }).map_err(|error| error.report(subject))
     }
 }
 

@@ -68,8 +68,9 @@ impl Engine {
     pub fn new_function<Shape>(&mut self, name: &str, closure: impl HostFunction<Shape>) -> Function {
         self.vm.safepoint();
         let made = foreign::new_function(&mut self.vm, name, closure);
+        let copied = Default::default();
         // SAFETY: it was just made in this engine, and a handle borrows nothing.
-        Function::from_script(unsafe { Incoming::new(&mut *self.vm, made) }).expect("a Closure was made")
+        Function::from_script(unsafe { Incoming::new(&mut *self.vm, made, &copied) }).expect("a Closure was made")
     }
 
     /// The root Actor's session of provider `P`, if a script has imported one of its modules and the engine has not

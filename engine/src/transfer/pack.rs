@@ -93,8 +93,12 @@ impl Packer<'_> {
     /// The item of anything but an object that is still to be copied.
     fn leaf(&mut self, value: Value) -> Result<Option<Item>, Refusal> {
         if let Some(storage) = value.host_storage() {
+            let cell = value.as_raw();
+            if let Some(&index) = cell.and_then(|cell| self.seen.get(&cell).or_else(|| self.earlier.seen.get(&cell))) {
+                return Ok(Some(Item::node(index as usize)));
+            }
             let parcel = portable::pack_host_value(self.vm, value).ok_or_else(|| self.refuse(storage.described))?;
-            return self.add(None, Node::Opaque(parcel)).map(Some);
+            return self.add(cell, Node::Opaque(parcel)).map(Some);
         }
         let Some(cell) = value.as_raw() else { return Ok(Item::scalar(value)) };
         if value.is_closure() && self.route != Route::Parallel {

@@ -74,7 +74,7 @@ impl Vm {
     }
 
     fn park(&mut self, args: Args<'_>) -> Outcome<()> {
-        if stacker::remaining_stack().is_some_and(|left| left < LEAST_STACK_BYTES) {
+        if self.is_aborting() || stacker::remaining_stack().is_some_and(|left| left < LEAST_STACK_BYTES) {
             return Err(self.exceed(Limit::CallbackDepth));
         }
         self.finish_marking_stack();

@@ -120,7 +120,9 @@ unsafe impl Send for Vm {}
 impl Vm {
     pub fn new(realm: &'static Realm, limits: Limits) -> Vm {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        // A shared library has a counter of its own, and the engines that it makes must not pass for its host's.
+        let first = ((&raw const NEXT_ID).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 1;
+        let id = first + NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let mut heap = Heap::new(realm.names, limits.memory, id);
         let stack = Stack::new(&mut heap);
         Vm {

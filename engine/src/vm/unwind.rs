@@ -168,7 +168,7 @@ impl Vm {
     }
 
     /// Whether a limit has been passed, so that no more of the user's code may run.
-    pub(super) fn is_aborting(&self) -> bool {
+    pub fn is_aborting(&self) -> bool {
         self.escape.as_ref().is_some_and(|escape| escape.cause.is_err())
     }
 

@@ -57,7 +57,7 @@ pub fn function(
         .extend(gather(typed.zip(marks).map(|(typed, marks)| input(typed, marks, owner, &mut signature.parameters)))?);
     settle_needs(&mut signature.parameters, &inputs, options.has("named"))?;
     if running != Running::AtOnce {
-        gather(inputs.iter().map(check_owned))?;
+        gather(written.inputs.iter().zip(&inputs).map(|(written, input)| check_owned(written, input)))?;
     }
     signature.uses_session = inputs.iter().any(|input| input.source == Source::Session);
     signature.calls_back = inputs.iter().any(|input| input.source == Source::Context);
@@ -91,6 +91,10 @@ fn identity(written: &syn::Signature, options: &Options, owner: &Owner<'_>, coun
     }
     options.forbid("constructor", "a constructor takes no `self`")?;
     if options.has("each") {
+        // A `Result` is an iterator too, of its whole value or of nothing.
+        if matches!(&written.output, ReturnType::Type(_, result) if inside(result, "Result").is_some()) {
+            options.forbid("each", "it returns the elements themselves, and cannot fail")?;
+        }
         let checked =
             if count == 0 { Ok(()) } else { options.forbid("each", "it takes no arguments, and returns the elements") };
         return checked.map(|()| ("each".into(), Role::Each));
@@ -139,6 +143,12 @@ impl Marks {
 fn passing(written: &Type) -> Result<Passing> {
     Ok(match ungrouped(written) {
         Type::ImplTrait(_) => return Err(Error::new_spanned(written, "each parameter needs a concrete type")),
+        Type::Reference(reference) if reference.lifetime.as_ref().is_some_and(|it| it.ident == "static") => {
+            return Err(Error::new_spanned(
+                written,
+                "a borrow ends with its call: to keep an argument, take it by value",
+            ));
+        }
         Type::Reference(reference) => match (ungrouped(&reference.elem), reference.mutability) {
             (Type::Slice(_), Some(_)) => {
                 let reason = "an argument is a copy, so the script would never see a change: take it by value";
@@ -164,7 +174,8 @@ fn input(
     let refuse = |reason| Err(Error::new_spanned(written, reason));
     let optional = inside(written, "Option");
     let referent = if let Type::Reference(reference) = ungrouped(written) { &reference.elem } else { written };
-    let (outer, inner) = (passing(written)?, optional.map(passing).transpose()?.filter(|&it| it != Passing::Owned));
+    let has_default = |inner: &Passing| *inner == Passing::Owned && options.has("default");
+    let (outer, inner) = (passing(written)?, optional.map(passing).transpose()?.filter(|it| !has_default(it)));
     let is_context = named(referent).is_some_and(|(name, _)| name == "Context");
     let source = match (is_lent, is_context, options.has("rest")) {
         (true, ..) if matches!(outer, Passing::Shared | Passing::Exclusive) => Source::Lent,
@@ -219,9 +230,10 @@ fn settle_needs(parameters: &mut [Parameter], inputs: &[Input], are_all_named: b
     Ok(())
 }
 
-fn check_owned(input: &Input) -> Result<()> {
+fn check_owned(written: &FnArg, input: &Input) -> Result<()> {
+    let is_reference = matches!(written, FnArg::Typed(typed) if matches!(ungrouped(&typed.ty), Type::Reference(_)));
     let is_supplied = matches!(input.source, Source::Argument(_) | Source::Rest(_));
-    if is_supplied && input.passing == Passing::Owned {
+    if is_supplied && input.passing == Passing::Owned && !is_reference {
         return Ok(());
     }
     let reason = "a function that answers a Future outlives its call: it takes owned arguments, and no `self`, `#[lent]` or `Context`";

@@ -79,6 +79,7 @@ fn pass(position: usize, input: &Input) -> TokenStream {
     let passed = match (input.source, input.passing) {
         (Source::Context, _) => quote_spanned!(span=> &mut #call.context()),
         (Source::Rest(_), _) => quote_spanned!(span=> #local.into_iter().map(__protos::Claimed::take).collect()),
+        (_, Passing::Owned) if input.is_nullable => return quote_spanned!(span=> #local.map(__protos::Claimed::take)),
         (_, Passing::Owned) => quote_spanned!(span=> #local.take()),
         (_, Passing::Exclusive) => quote_spanned!(span=> ::core::ops::DerefMut::deref_mut(#held)),
         (Source::Session | Source::Lent, _) => quote_spanned!(span=> ::core::ops::Deref::deref(&#local)),

@@ -40,7 +40,15 @@ impl<'a> Deserializer<'a> for Reader<'_, 'a> {
     scalars!(deserialize_i64: visit_i64, deserialize_i128: visit_i128, deserialize_u8: visit_u8);
     scalars!(deserialize_u16: visit_u16, deserialize_u32: visit_u32, deserialize_u64: visit_u64);
     scalars!(deserialize_u128: visit_u128, deserialize_char: visit_char);
-    scalars!(deserialize_str: visit_borrowed_str, deserialize_string: visit_string);
+    scalars!(deserialize_string: visit_string);
+
+    #[inline]
+    fn deserialize_str<V: Visitor<'a>>(mut self, visitor: V) -> Fallible<V::Value> {
+        let text: &str = self.0.read()?;
+        // The visitor may well copy it.
+        self.0.charge(text.len())?;
+        visitor.visit_borrowed_str(text)
+    }
 
     fn deserialize_any<V: Visitor<'a>>(mut self, visitor: V) -> Fallible<V::Value> {
         match self.0.family() {
@@ -49,7 +57,8 @@ impl<'a> Deserializer<'a> for Reader<'_, 'a> {
             Family::Integer => match (self.0.value.as_int(), self.0.read()) {
                 (Some(small), _) => visitor.visit_i64(small),
                 (_, Ok(unsigned)) => visitor.visit_u64(unsigned),
-                _ => self.deserialize_i128(visitor),
+                _ if let Ok(signed) = self.0.read() => visitor.visit_i128(signed),
+                _ => self.deserialize_u128(visitor),
             },
             Family::Float | Family::Fraction => self.deserialize_f64(visitor),
             Family::String => self.deserialize_str(visitor),
@@ -95,6 +104,7 @@ impl<'a> Deserializer<'a> for Reader<'_, 'a> {
                 _ => Err(self.0.mismatch("an Array or a List")),
             };
         };
+        self.0.charge(size_of_val(elements))?;
         let mut access = Elements { from: self.0, elements, next: 0 };
         let read = visitor.visit_seq(&mut access)?;
         if access.next < elements.len() {

@@ -93,7 +93,7 @@ pub struct Future {
     pub data: *mut c_void,
     pub poll: unsafe extern "C" fn(*mut c_void, &'static Api, waker: *const c_void) -> bool,
     pub finish: unsafe extern "C" fn(*mut c_void, &Call, &mut Value) -> Status,
-    pub drop: unsafe extern "C" fn(*mut c_void),
+    pub drop: Option<unsafe extern "C" fn(*mut c_void)>,
 }
 
 #[repr(C)]
@@ -124,6 +124,7 @@ pub struct Api {
     pub pairs: unsafe extern "C" fn(&Call, Value, Out<'_, Slice<Value>>) -> Status,
     pub slot: unsafe extern "C" fn(&Call, Value, name: Value, Out<'_, Value>) -> Status,
 
+    pub check_room: unsafe extern "C" fn(&Call, usize) -> Status,
     pub name: unsafe extern "C" fn(&Call, Text, Out<'_, Value>) -> Status,
     pub new_text: unsafe extern "C" fn(&Call, Text, Out<'_, Value>) -> Status,
     pub new_bytes: unsafe extern "C" fn(&Call, Text, Out<'_, Value>) -> Status,

@@ -119,7 +119,7 @@ fn describe_type(definition: &'static TypeDefinition) -> abi::Type {
         flags: flag(storage.is_packed, abi::PACKED) | flag(storage.is_sendable, abi::SENDABLE),
         fields: Slice::leak(fields),
         functions: Slice::leak(definition.routines().into_iter().map(function)),
-        drop: Some(drop_value),
+        drop: (!storage.is_sendable).then_some(drop_value),
         trace: Some(trace_value),
         context: ptr::from_ref(definition).cast(),
         reserved: Default::default(),

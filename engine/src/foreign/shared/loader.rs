@@ -8,6 +8,8 @@ use std::alloc::Layout;
 use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
+use std::fs::File;
+use std::io::{self, Read as _};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::ptr::{self, NonNull};
@@ -38,11 +40,28 @@ type Read<T> = Result<T, String>;
 pub unsafe fn load_library(vm: &mut Vm, path: &Path) -> Result<(), Error> {
     let error = |kind, reason: String| Error::new(kind, format!("cannot load {}: {reason}", path.display()));
     // With a whole path, the system searches nowhere.
-    let whole = std::path::absolute(path).and_then(|whole| whole.metadata().map(|_| whole));
+    let whole = std::path::absolute(path).and_then(|whole| check_file(&whole).map(|()| whole));
     let whole = whole.map_err(|reason| error(ErrorKind::Io, reason.to_string()))?;
     // SAFETY: the caller's promise.
     let sources = unsafe { open(&whole) }.and_then(sources);
     sources.and_then(|sources| vm.extension::<Providers>().add(sources)).map_err(|why| error(ErrorKind::Usage, why))
+}
+
+/// The system's loader would wait for ever on a pipe, and crash on an ELF file that was only partly copied.
+fn check_file(path: &Path) -> io::Result<()> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut header = [0; 64];
+    if File::open(path)?.read_exact(&mut header).is_ok() && header.starts_with(b"\x7fELF\x02\x01") {
+        // Linkers put the table of sections last.
+        let sections = u64::from_le_bytes(*header[40..].first_chunk().expect("the header has the offset"));
+        if sections >= metadata.len() {
+            return Err(io::Error::other("the file is cut short"));
+        }
+    }
+    Ok(())
 }
 
 unsafe fn open(path: &Path) -> Read<&'static abi::Library> {
@@ -160,7 +179,14 @@ fn signature(function: &'static abi::Function) -> Read<Signature<'static>> {
         Ok(Parameter { name: text(it.name)?, type_name: text(it.type_name)?, need: need(it.flags) })
     };
     let named = &all[..all.iter().rposition(|it| it.flags & abi::NAMED != 0).map_or(0, |last| last + 1)];
-    let has = |flag: u32| function.flags & flag != 0 && role != Role::Constant;
+    let needs = all.iter().map(|it| need(it.flags));
+    if !needs.is_sorted_by(|&left, &right| left != Need::Rest && left as u32 <= right as u32) {
+        return Err(format!("the parameters of `{name}` are out of order: required, then optional, then one rest"));
+    }
+    let has = |flag: u32| function.flags & flag != 0;
+    if role == Role::Constant && (has(abi::USES_SESSION) || !all.is_empty()) {
+        return Err(format!("`{name}` is a constant, so it has no parameters and no session"));
+    }
     Ok(Signature {
         name,
         doc: text(function.doc)?,
@@ -169,7 +195,7 @@ fn signature(function: &'static abi::Function) -> Read<Signature<'static>> {
         labels: leak(named.iter().map(|it| if it.flags & abi::NAMED != 0 { text(it.name) } else { Ok("") }))?,
         result: text(function.result)?,
         uses_session: has(abi::USES_SESSION),
-        calls_back: has(abi::CALLS_BACK),
+        calls_back: has(abi::CALLS_BACK) && role != Role::Constant,
     })
 }
 
@@ -204,10 +230,18 @@ fn read_once(class: &'static abi::Type) -> Read<&'static TypeDefinition> {
 
 fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
     let name = text(class.name)?;
+    let mut functions = items(&class.functions).iter().chain(items(&class.fields).iter().map(|field| &field.get));
+    if let Some(function) = functions.find(|function| function.flags & abi::USES_SESSION != 0) {
+        return Err(format!("`{name}.{}` belongs to a type, so it has no session", text(function.name)?));
+    }
+    if class.flags & abi::SENDABLE != 0 && class.drop.is_some() {
+        return Err(format!("`{name}` is copied to other Actors, so it cannot have a `drop`"));
+    }
+    let article = if name.starts_with(['A', 'E', 'I', 'O']) { "an" } else { "a" };
     let layout = Layout::from_size_align(class.size, class.align.max(1));
     let storage = Storage {
         name,
-        described: format!("a `{name}`").leak(),
+        described: format!("{article} `{name}`").leak(),
         layout: layout.map_err(|_| format!("`{name}` has an impossible size or alignment"))?,
         is_packed: class.flags & abi::PACKED != 0,
         is_sendable: class.flags & abi::SENDABLE != 0,
@@ -217,7 +251,7 @@ fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
     };
     let property = |field: &'static abi::Field| {
         const VALUE: &[Parameter] = &[Parameter { name: "value", type_name: "", need: Need::Required }];
-        let get = Signature { uses_session: false, calls_back: false, ..signature(&field.get)? };
+        let get = Signature { calls_back: false, ..signature(&field.get)? };
         let set = field.set.map(|set| routine(Signature { parameters: VALUE, ..get }, Some(set))).transpose()?;
         Ok(Property { get: routine(get, field.get.entry)?, set })
     };

@@ -8,6 +8,8 @@
 
 mod abi;
 mod exports;
+#[cfg(all(test, unix))]
+mod header;
 mod loader;
 mod remote;
 mod services;

@@ -243,6 +243,10 @@ impl Machine for Remote<'_> {
         host!(self.pin(value));
     }
 
+    fn check_room(&mut self, bytes: usize) -> Fallible<()> {
+        Ok(self.check(host!(self.check_room(bytes)))?)
+    }
+
     fn name(&mut self, text: &str) -> Fallible {
         Ok(host!(try self.name(Slice::new(text.as_bytes())))?)
     }
@@ -342,7 +346,7 @@ impl Caller for Remote<'_> {
 
     fn spawn(&mut self, name: &'static str, work: Work) -> Value {
         let data = Box::into_raw(Box::new(Running { work, finish: None })).cast();
-        host!(self.spawn(Slice::new(name.as_bytes()), abi::Future { data, poll, finish, drop: drop_running }))
+        host!(self.spawn(Slice::new(name.as_bytes()), abi::Future { data, poll, finish, drop: Some(drop_running) }))
     }
 }
 

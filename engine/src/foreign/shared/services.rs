@@ -18,6 +18,7 @@ use crate::foreign::context::Caller;
 use crate::foreign::failure::{Cause, Failure};
 use crate::foreign::futures::Finish;
 use crate::foreign::routine::{Routine, enter};
+use crate::foreign::types::TypeDefinition;
 use crate::heap::{Keep, Slot, Tracer, Value};
 use crate::vm::{Args, Outcome, Vm, describe};
 
@@ -29,10 +30,16 @@ pub(super) fn visit(vm: &mut Vm, run: impl FnOnce(Call, &mut Value) -> Status) -
     let call = Call { api: &API, engine, engine_id, session, receiver: Value::NULL, arguments, may_call_back: false };
     match run(call, &mut result) {
         // Copied by words, as it was written.
-        Status(error) if error.is_null() => Ok(Slot::of(&mut result).get()),
+        Status(error) if error.is_null() => Ok(or_null(Slot::of(&mut result).get())),
         // SAFETY: the library returns only errors that `status` made, and gives them up.
         Status(error) => Err(Failure(unsafe { Box::from_raw(error.cast()) })),
     }
+}
+
+/// Scripts must never see an omitted argument that a library has passed on.
+#[inline(always)]
+fn or_null(value: Value) -> Value {
+    if value.is_absent() { Value::NULL } else { value }
 }
 
 #[inline(always)]
@@ -49,7 +56,14 @@ pub(super) fn run_native(vm: &mut Vm, args: Args<'_>) -> Outcome {
     // SAFETY: the loader uses this only for a routine.
     let routine = unsafe { Routine::running(args) };
     enter(vm, routine.signature, routine.counts, args, |vm, session| {
-        run(vm, routine, args.this(), args.slots(), session)
+        if !routine.signature.calls_back {
+            return run(vm, routine, args.this(), args.slots(), session);
+        }
+        let loans = vm.loan_count();
+        let outcome = run(vm, routine, args.this(), args.slots(), session);
+        // A loan that was left open would point into a frame that has gone.
+        vm.end_loans(loans);
+        outcome
     })
 }
 
@@ -102,9 +116,25 @@ fn calling_back(call: &Call) -> Result<(), Failure> {
     call.may_call_back.then_some(()).ok_or_else(refusal)
 }
 
+fn whole(pairs: &[Value]) -> Fallible<&[Value]> {
+    let is_whole = pairs.len().is_multiple_of(2) && !pairs.iter().any(|value| value.is_absent());
+    is_whole.then_some(pairs).ok_or_else(|| ConversionError::new("a pair has a part that is missing or omitted"))
+}
+
+/// The host's version of a type, if it is packed or not as the operation needs.
+#[inline(always)]
+fn class_that(is_packed: bool, class: &'static Type) -> Fallible<&'static TypeDefinition> {
+    let found = definition(class)?;
+    if found.storage.is_packed == is_packed {
+        return Ok(found);
+    }
+    let advice = if is_packed { "is not `PROTOS_PACKED`: use `new_host`" } else { "is `PROTOS_PACKED`: use `pack`" };
+    Err(ConversionError::new(format!("`{}` {advice}", found.storage.name)))
+}
+
 fn invoke_with(vm: &mut Vm, callee: Value, selector: Value, arguments: &[Value]) -> Result<Value, Failure> {
-    arguments.iter().enumerate().try_for_each(|(index, &argument)| vm.pass(index, argument))?;
-    Ok(vm.invoke_script(callee, Some(selector).filter(|it| !it.is_null()), arguments.len())?)
+    arguments.iter().enumerate().try_for_each(|(index, &argument)| vm.pass(index, or_null(argument)))?;
+    Ok(vm.invoke_script(or_null(callee), Some(selector).filter(|it| !it.is_null()), arguments.len())?)
 }
 
 struct Running(abi::Future);
@@ -112,7 +142,7 @@ struct Running(abi::Future);
 impl Drop for Running {
     fn drop(&mut self) {
         // SAFETY: it is dropped once.
-        unsafe { (self.0.drop)(self.0.data) }
+        self.0.drop.inspect(|drop| unsafe { drop(self.0.data) });
     }
 }
 
@@ -180,12 +210,12 @@ services! {
     free_error(error: Status) { drop(NonNull::new(error.0).map(|error| Box::from_raw(error.cast::<Cause>().as_ptr()))) }
 
     family([call, vm], value: Value) -> Family { vm.family(value) }
-    describe([call, vm], value: Value) -> Text { Slice::new(describe(value).as_bytes()) }
+    describe([call, vm], value: Value) -> Text { Slice::new(describe(or_null(value)).as_bytes()) }
     brief([call, vm], value: Value) -> Text {
-        let brief = vm.brief(value);
+        let brief = vm.brief(or_null(value));
         temporary(vm, brief.as_bytes()).unwrap_or(Slice::new(b"..."))
     }
-    is_function([call, vm], value: Value) -> bool { vm.is_function(value) }
+    is_function([call, vm], value: Value) -> bool { vm.is_function(or_null(value)) }
     text([call, vm], value: Value, out: Out<'_, Text>) -> bool {
         offer(out, vm.text(value).map(|text| Slice::new(text as *const [u8])))
     }
@@ -200,11 +230,14 @@ services! {
         });
         offer(out, parts)
     }
-    pairs([call, vm], value: Value, out: Out<'_, Slice<Value>>) -> Status { give(out, vm.pairs(value).map(Slice::new)) }
+    pairs([call, vm], value: Value, out: Out<'_, Slice<Value>>) -> Status { give(out, vm.pairs(or_null(value)).map(Slice::new)) }
     slot([call, vm], value: Value, name: Value, out: Out<'_, Value>) -> Status {
-        give(out, vm.slot(value, name).map(|found| found.unwrap_or(Value::ABSENT)))
+        give(out, vm.slot(or_null(value), name).map(|found| found.unwrap_or(Value::ABSENT)))
     }
 
+    check_room([call, vm], bytes: usize) -> Status {
+        vm.check_room(bytes).map_or_else(|error| status(error.into()), |()| Status::OK)
+    }
     name([call, vm], text: Text, out: Out<'_, Value>) -> Status { give(out, utf8(text.get()).and_then(|it| vm.name(it))) }
     new_text([call, vm], text: Text, out: Out<'_, Value>) -> Status {
         give(out, utf8(text.get()).and_then(|text| vm.new_text(text)))
@@ -222,8 +255,12 @@ services! {
             array
         }))
     }
-    new_map([call, vm], pairs: Slice<Value>, out: Out<'_, Value>) -> Status { give(out, vm.new_map(pairs.get())) }
-    new_object([call, vm], pairs: Slice<Value>, out: Out<'_, Value>) -> Status { give(out, vm.new_object(pairs.get())) }
+    new_map([call, vm], pairs: Slice<Value>, out: Out<'_, Value>) -> Status {
+        give(out, whole(pairs.get()).and_then(|pairs| vm.new_map(pairs)))
+    }
+    new_object([call, vm], pairs: Slice<Value>, out: Out<'_, Value>) -> Status {
+        give(out, whole(pairs.get()).and_then(|pairs| vm.new_object(pairs)))
+    }
 
     keep([call, vm], value: Value) -> *mut c_void { root(vm.keep(value)) }
     release(root: *mut c_void) { drop(NonNull::new(root).map(|root| Box::from_raw(root.cast::<Keep>().as_ptr()))) }
@@ -234,19 +271,19 @@ services! {
     }
 
     new_host([call, vm], class: &'static Type, source: NonNull<u8>, out: Out<'_, Value>) -> Status {
-        give(out, definition(class).and_then(|class| vm.new_host(class, source)))
+        give(out, class_that(false, class).and_then(|class| vm.new_host(class, source)))
     }
     borrow([call, vm], class: &'static Type, value: Value, access: Access, out: Out<'_, Borrow>) -> Status {
         give(out, definition(class).and_then(|class| Machine::borrow(vm, class, value, access)))
     }
     pack([call, vm], class: &'static Type, bits: u64, out: Out<'_, Value>) -> Status {
-        give(out, definition(class).and_then(|class| vm.pack(class, bits)))
+        give(out, class_that(true, class).and_then(|class| vm.pack(class, bits)))
     }
     unpack([call, vm], class: &'static Type, value: Value, out: Out<'_, u64>) -> Status {
         give(out, definition(class).and_then(|class| vm.unpack(class, value)))
     }
     lend([call, vm], class: &'static Type, data: NonNull<u8>, out: Out<'_, Value>) -> Status {
-        give(out, definition(class).and_then(|class| Machine::lend(vm, class, data)))
+        give(out, calling_back(call).and_then(|()| Ok(Machine::lend(vm, class_that(false, class)?, data)?)))
     }
     loan_count([call, vm],) -> usize { vm.loan_count() }
     end_loans([call, vm], count: usize) { vm.end_loans(count) }
@@ -258,10 +295,10 @@ services! {
         give(out, calling_back(call).and_then(|()| invoke_with(vm, callee, selector, arguments.get())))
     }
     get([call, vm], object: Value, name: Value, out: Out<'_, Value>) -> Status {
-        give(out, calling_back(call).and_then(|()| Ok(vm.read_slot(object, name)?)))
+        give(out, calling_back(call).and_then(|()| Ok(vm.read_slot(or_null(object), name)?)))
     }
     set([call, vm], object: Value, name: Value, value: Value) -> Status {
-        calling_back(call).and_then(|()| Ok(vm.write_slot(object, name, value)?)).map_or_else(status, |()| Status::OK)
+        calling_back(call).and_then(|()| Ok(vm.write_slot(or_null(object), name, or_null(value))?)).map_or_else(status, |()| Status::OK)
     }
 
     spawn([call, vm], name: Text, future: abi::Future) -> Value {

@@ -69,7 +69,7 @@ fn blank(vm: &mut Vm, original: Gc<Object>, value: Value) -> Outcome<Option<Valu
         return linear_algebra::try_copy(vm, value).transpose();
     }
     Ok(Some(match value.tag() {
-        Tag::Object if is_data(vm, original, parent) => {
+        Tag::Object if value.as_host_cell().is_none() && is_data(vm, original, parent) => {
             let shape = vm.heap.child_shape(parent);
             vm.heap.object(shape, original.slots().len())
         }

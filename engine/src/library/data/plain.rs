@@ -45,7 +45,7 @@ fn refusal(vm: &Vm, value: Value) -> Box<Refusal> {
             (format!("is {family}"), Some("save a List of its entries, or an object filled with `setSlot`"))
         }
         Tag::Array | Tag::List => (format!("is {family} with slots or a parent of its own"), None),
-        Tag::Object => match vm.realm.nearest_standard(value) {
+        Tag::Object if value.as_host_cell().is_none() => match vm.realm.nearest_standard(value) {
             Standard::Object if value.as_object().and_then(Gc::note).is_none() => {
                 ("has a parent other than `Object`".into(), Some("save its own slots alone with `{ ...object }`"))
             }
