@@ -7,6 +7,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::call::{Call, Reply};
+use super::context::Caller;
 use super::failure::{Failure, Operation, guard};
 use super::interop::Callable;
 use super::session::Session;
@@ -134,18 +135,24 @@ impl Member {
     }
 }
 
-/// Never unwinds.
+/// Never unwinds. A guard's body may not be inlined, so the `Call` is made inside it, or its engine's type and its
+/// signature would be unknown there, and every conversion a virtual call.
 #[inline(always)]
-pub(super) fn perform<F: Export>(mut call: Call<'_>) -> Result<Value, Failure> {
+pub(super) fn perform<F: Export>(
+    caller: &mut impl Caller,
+    this: Value,
+    args: &[Slot],
+    session: *const c_void,
+) -> Result<Value, Failure> {
     guard(
         #[inline(always)]
-        move || F::run(&mut call).map(|reply| reply.0),
+        move || F::run(&mut Call { caller, signature: F::SIGNATURE, this, args, session }).map(|reply| reply.0),
     )
 }
 
 fn run_direct<F: Export>(vm: &mut Vm, _: &Routine, this: Value, args: &[Slot]) -> Result<Value, Failure> {
     const { assert!(!F::SIGNATURE.uses_session && !F::SIGNATURE.calls_back) };
-    perform::<F>(Call { caller: vm, signature: F::SIGNATURE, this, args, session: ptr::null() })
+    perform::<F>(vm, this, args, ptr::null())
 }
 
 fn run_native<F: Export>(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -155,9 +162,7 @@ fn run_native<F: Export>(vm: &mut Vm, args: Args<'_>) -> Outcome {
         const { F::SIGNATURE.counts() },
         args,
         #[inline(always)]
-        |vm, session| {
-            perform::<F>(Call { caller: vm, signature: F::SIGNATURE, this: args.this(), args: args.slots(), session })
-        },
+        |vm, session| perform::<F>(vm, args.this(), args.slots(), session),
     )
 }
 

@@ -19,7 +19,6 @@ use crate::Result;
 use crate::convert::machine::{Access, Borrow, Fallible, Family, Machine};
 use crate::convert::{self, ConversionError};
 use crate::diagnostics::Error;
-use crate::foreign::call::Call;
 use crate::foreign::context::Caller;
 use crate::foreign::failure::{Cause, Failure, contain};
 use crate::foreign::futures::{Finish, Work};
@@ -32,8 +31,7 @@ use crate::vm::{Class, Vm};
 pub unsafe extern "C" fn entry<F: Export>(call: &abi::Call, result: &mut Value) -> Status {
     // SAFETY: the host keeps the arguments in place until this returns, and a slot is only a value.
     let args = unsafe { &*(ptr::from_ref(call.arguments.get()) as *const [Slot]) };
-    let (caller, this, session) = (&mut Remote::new(call), call.receiver, call.session);
-    report(call.api, perform::<F>(Call { caller, signature: F::SIGNATURE, this, args, session }), result)
+    report(call.api, perform::<F>(&mut Remote::new(call), call.receiver, args, call.session), result)
 }
 
 /// Gives the host an outcome.
