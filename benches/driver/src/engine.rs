@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use bench_harness::{Measure, Sample};
+use bench_harness::{Kind, Measure, Sample};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Engine {
@@ -34,8 +34,14 @@ impl Engine {
 
     pub fn can_run(self, measure: &Measure) -> bool {
         match measure {
-            Measure::Wakes => self == Self::PROTOS || self.package == LUA_PACKAGE,
-            _ => self == Self::PROTOS || !needs_big_integers(measure),
+            _ if self == Self::PROTOS => true,
+            Measure::Crossing(crossing) => match crossing.kind {
+                Kind::HostType | Kind::Data => self.package == LUA_PACKAGE,
+                Kind::Vectors => self.name.starts_with("luau"),
+                Kind::Linked | Kind::Loaded(_) => false,
+            },
+            Measure::Wakes | Measure::Updates => self.package == LUA_PACKAGE,
+            _ => !needs_big_integers(measure),
         }
     }
 

@@ -8,7 +8,7 @@ use crate::engine::Engine;
 pub const USAGE: &str = "\
 Usage: benches/run [OPTIONS] [FILTER...]
 
-  FILTER           Run only the measures whose names contain it; `workloads` selects every workload
+  FILTER           Run only the measures whose names contain it; `workloads` and `crossings` select all of those
   --engines A,B    Build and run only these: protos, lua54, luau, luau-native, luajit, rhai, rune
   --rounds N       Keep the best of N samples (default 3)
   --quick          One round and few frames: enough to check that the engines agree
@@ -57,7 +57,8 @@ fn engines_named(list: &str) -> Result<Vec<Engine>> {
 
 fn measures_matching(filters: &[String]) -> Result<Vec<Measure>> {
     let selects = |filter: &str, measure: &Measure| {
-        measure.name().contains(filter) || (filter == "workloads" && matches!(measure, Measure::Workload(_)))
+        measure.name().contains(filter)
+            || matches!((filter, measure), ("workloads", Measure::Workload(_)) | ("crossings", Measure::Crossing(_)))
     };
     let mut measures = Measure::all()?;
     for filter in filters {

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use bench_harness::{Figure, Measure};
+use bench_harness::{CROSSINGS, Figure, Measure};
 
 use crate::engine::Engine;
 use crate::options::Options;
@@ -36,6 +36,12 @@ pub fn print(options: &Options, results: &Results) {
     });
     print_table(header("Embedding"), embedding.collect());
 
+    let crossings = CROSSINGS.iter().filter_map(|row| {
+        let time = |engine| results.best(&Measure::Crossing(row), Figure::Time, &[engine]);
+        comparison(row.title, engines, Figure::Time, time)
+    });
+    print_table(header("Crossing"), crossings.collect());
+
     let verdicts = targets::judge(measures, results).iter().map(verdict_row).collect();
     print_table(["Target", "Against", "Ratio", "Wanted", "Verdict"], verdicts);
 }
@@ -61,7 +67,7 @@ fn comparison(
 fn verdict_row(verdict: &Verdict) -> Vec<String> {
     let Verdict { title, rival, ratio, target } = *verdict;
     let outcome = if verdict.is_met() { "met" } else { "**missed**" };
-    vec![title.into(), rival.into(), format!("{ratio:.2}x"), format!("{target:.1}x"), outcome.into()]
+    vec![title.into(), rival.into(), format!("{ratio:.2}x"), format!("{target:.2}x"), outcome.into()]
 }
 
 fn quantity(figure: Figure, value: f64) -> String {

@@ -1,6 +1,6 @@
 //! The project's speed and memory targets, judged against the peers of the same run.
 
-use bench_harness::{Figure, Measure};
+use bench_harness::{CROSSINGS, Crossing, Figure, Kind, Measure};
 
 use crate::engine::Engine;
 use crate::results::Results;
@@ -23,9 +23,10 @@ const fn row(title: &'static str, measure: Measure, figure: Figure, target: Opti
     Row { title, measure, figure, target }
 }
 
-pub static EMBEDDING_ROWS: [Row; 12] = [
+pub static EMBEDDING_ROWS: [Row; 13] = [
     row("Host calls `add(a, b)`", Measure::HostCalls, Figure::Time, Some(2.0)),
     row("Script calls a native", Measure::NativeCalls, Figure::Time, Some(2.0)),
+    row("Host calls `update(entity, dt)`", Measure::Updates, Figure::Time, Some(2.0)),
     row("Worst frame", Measure::Frames, Figure::WorstFrame, Some(4.0)),
     row("99th percentile frame", Measure::Frames, Figure::Percentile99Frame, None),
     row("Median frame", Measure::Frames, Figure::MedianFrame, None),
@@ -69,7 +70,23 @@ pub fn judge(measures: &[Measure], results: &Results) -> Vec<Verdict> {
     let compile = against_best("Compile 10,000 lines, against Luau alone", 1.0, &[Engine::LUAU], |engines| {
         results.best(&Measure::Compile, Figure::Time, engines)
     });
-    [headline, strict].into_iter().chain(embedding).chain([compile]).flatten().collect()
+    let crossings = CROSSINGS.iter().map(|crossing| judge_crossing(crossing, results));
+    [headline, strict].into_iter().chain(embedding).chain([compile]).chain(crossings).flatten().collect()
+}
+
+fn judge_crossing(crossing: &'static Crossing, results: &Results) -> Option<Verdict> {
+    let time = |engines: &[Engine]| results.best(&Measure::Crossing(crossing), Figure::Time, engines);
+    match crossing.kind {
+        Kind::HostType => against_best(crossing.title, 5.0, &Engine::ALL, time),
+        Kind::Data => against_best(crossing.title, 2.0, &Engine::ALL, time),
+        Kind::Vectors => against_best(crossing.title, 1.0, &[Engine::LUAU], time),
+        Kind::Linked => None,
+        Kind::Loaded(linked) => {
+            let linked = results.best(&Measure::named(linked).ok()?, Figure::Time, &[Engine::PROTOS])?;
+            let ratio = linked / time(&[Engine::PROTOS])?;
+            Some(Verdict { title: crossing.title, rival: "Protos, linked", ratio, target: 1.0 / 3.0 })
+        }
+    }
 }
 
 fn against_best(

@@ -5,13 +5,15 @@
 //! another's heap.
 
 mod allocator;
+mod crossing;
 mod language;
 mod measure;
 mod sample;
 mod timing;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
+pub use crossing::{CROSSINGS, Crossing, Item, Kind};
 pub use language::Language;
 pub use measure::Measure;
 pub use sample::{Figure, Sample};
@@ -37,6 +39,16 @@ pub trait Subject: Sized {
     /// Gives scripts a native `add(a, b)`, through the engine's safe binding API.
     fn register_native_add(&mut self) -> Result<()>;
 
+    /// Gives scripts the natives that those of `crossings/` use.
+    fn register_crossings(&mut self, _kind: Kind) -> Result<()> {
+        bail!("this engine has no natives for the crossings")
+    }
+
+    /// Runs the script of `updates`, and keeps what its `spawn(n)` answers for each `n` below `count`.
+    fn spawn_entities(&mut self, _source: &str, _count: i64) -> Result<Box<dyn Entities + '_>> {
+        bail!("this engine has no entities")
+    }
+
     /// Compiles and runs a whole program.
     fn eval(&mut self, source: &str) -> Result<i64>;
 
@@ -56,6 +68,15 @@ pub trait Subject: Sized {
     fn reported_bytes(&self) -> usize {
         0
     }
+}
+
+/// Script objects that the host holds handles to.
+pub trait Entities {
+    /// Calls `update(entity, dt)` on each.
+    fn update_each(&mut self, dt: f64) -> Result<()>;
+
+    /// The sum of `distance(entity)`.
+    fn checksum(&mut self) -> Result<i64>;
 }
 
 /// The `main` of an engine's binary: takes `MEASURE [--quick]` and prints one sample.

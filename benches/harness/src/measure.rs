@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::Language;
+use crate::{CROSSINGS, Crossing, Language};
 
 #[derive(Clone, PartialEq)]
 pub enum Measure {
@@ -13,15 +13,17 @@ pub enum Measure {
     Workload(String),
     HostCalls,
     NativeCalls,
+    Updates,
     Frames,
     Wakes,
     Startup,
     Compile,
     CompileAndCall,
+    Crossing(&'static Crossing),
 }
 
 impl Measure {
-    /// The workloads by name, then the measures of embedding.
+    /// The workloads by name, then the measures of embedding, then the crossings.
     pub fn all() -> Result<Vec<Self>> {
         let mut workloads = Vec::new();
         for entry in fs::read_dir(benches_folder().join("workloads"))? {
@@ -34,16 +36,22 @@ impl Measure {
         let embedding = [
             Self::HostCalls,
             Self::NativeCalls,
+            Self::Updates,
             Self::Frames,
             Self::Wakes,
             Self::Startup,
             Self::Compile,
             Self::CompileAndCall,
         ];
-        Ok(workloads.into_iter().map(Self::Workload).chain(embedding).collect())
+        Ok(workloads
+            .into_iter()
+            .map(Self::Workload)
+            .chain(embedding)
+            .chain(CROSSINGS.iter().map(Self::Crossing))
+            .collect())
     }
 
-    pub(crate) fn named(name: &str) -> Result<Self> {
+    pub fn named(name: &str) -> Result<Self> {
         let found = Self::all()?.into_iter().find(|measure| measure.name() == name);
         found.with_context(|| format!("no measure is named `{name}`"))
     }
@@ -53,6 +61,8 @@ impl Measure {
             Self::Workload(name) => name,
             Self::HostCalls => "host_calls",
             Self::NativeCalls => "native_calls",
+            Self::Updates => "updates",
+            Self::Crossing(crossing) => crossing.name,
             Self::Frames => "frames",
             Self::Wakes => "wakes",
             Self::Startup => "startup",
@@ -64,6 +74,7 @@ impl Measure {
     pub(crate) fn source(&self, language: Language) -> Result<String> {
         let folder = match self {
             Self::Workload(name) => benches_folder().join("workloads").join(name),
+            Self::Crossing(crossing) => benches_folder().join("crossings").join(crossing.script),
             Self::CompileAndCall => return Self::Compile.source(language),
             _ => benches_folder().join("embedding").join(self.name()),
         };

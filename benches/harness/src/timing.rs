@@ -6,9 +6,11 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::allocator::bytes_held_by;
-use crate::{Figure, Goal, Measure, Sample, Subject};
+use crate::{Crossing, Figure, Goal, Measure, Sample, Subject};
 
 const CALLS: i64 = 1_000_000;
+const ENTITIES: i64 = 10_000;
+const UPDATE_FRAMES: i64 = 100;
 const FRAMES: usize = 2_000;
 const QUICK_FRAMES: usize = 100;
 const WAKE_FRAMES: usize = 200;
@@ -23,6 +25,8 @@ pub fn take_sample<S: Subject>(measure: &Measure, quick: bool) -> Result<Sample>
         Measure::Workload(_) => workload::<S>(&source()?),
         Measure::HostCalls => host_calls::<S>(&source()?),
         Measure::NativeCalls => native_calls::<S>(&source()?),
+        Measure::Updates => updates::<S>(&source()?),
+        Measure::Crossing(row) => crossing::<S>(&source()?, row),
         Measure::Frames => frames::<S>(&source()?, if quick { QUICK_FRAMES } else { FRAMES }),
         Measure::Wakes => wakes::<S>(&source()?),
         Measure::Startup => startup::<S>(),
@@ -55,6 +59,25 @@ fn native_calls<S: Subject>(source: &str) -> Result<Sample> {
     engine.register_native_add()?;
     let (calls, seconds) = timed(|| engine.eval(source))?;
     Ok(Sample { checksum: calls, figures: vec![(Figure::Time, seconds / calls as f64)] })
+}
+
+fn updates<S: Subject>(source: &str) -> Result<Sample> {
+    let mut engine = S::new()?;
+    let mut entities = engine.spawn_entities(source, ENTITIES)?;
+    let ((), seconds) = timed(|| (0..UPDATE_FRAMES).try_for_each(|_| entities.update_each(0.25)))?;
+    let figures = vec![(Figure::Time, seconds / (UPDATE_FRAMES * ENTITIES) as f64)];
+    Ok(Sample { checksum: entities.checksum()?, figures })
+}
+
+/// A shorter run comes first, so that the heap has grown and any compiler has run.
+fn crossing<S: Subject>(source: &str, &Crossing { passes, size, kind, .. }: &Crossing) -> Result<Sample> {
+    let mut engine = S::new()?;
+    engine.tune_collector(Goal::Throughput);
+    engine.register_crossings(kind)?;
+    let run = engine.load_function(source, "run")?;
+    engine.call_add(&run, passes / 5, size)?;
+    let (checksum, seconds) = timed(|| engine.call_add(&run, passes, size))?;
+    Ok(Sample { checksum, figures: vec![(Figure::Time, seconds / passes as f64)] })
 }
 
 fn frames<S: Subject>(source: &str, count: usize) -> Result<Sample> {

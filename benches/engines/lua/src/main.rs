@@ -1,7 +1,9 @@
 //! Lua 5.4, LuaJIT, Luau or Luau with native code, as the build's one feature chooses.
 
+mod crossings;
+
 use anyhow::Result;
-use bench_harness::{Goal, Language, Subject};
+use bench_harness::{Entities, Goal, Kind, Language, Subject};
 use mlua::state::{GcIncParams, GcMode};
 use mlua::{Function, Lua};
 
@@ -50,6 +52,14 @@ impl Subject for LuaSubject {
     fn register_native_add(&mut self) -> Result<()> {
         let add = self.0.create_function(|_, (a, b): (i64, i64)| Ok(a + b))?;
         Ok(self.0.globals().set("add", add)?)
+    }
+
+    fn register_crossings(&mut self, _: Kind) -> Result<()> {
+        Ok(crossings::register(&self.0)?)
+    }
+
+    fn spawn_entities(&mut self, source: &str, count: i64) -> Result<Box<dyn Entities + '_>> {
+        Ok(Box::new(crossings::Tables::spawn(&self.0, source, count)?))
     }
 
     fn eval(&mut self, source: &str) -> Result<i64> {
