@@ -56,8 +56,19 @@ impl<'a> Site<'a> {
 
     /// Whether the failure is in the text of `scope`.
     pub fn is_inside(self, scope: ScopeId) -> bool {
-        let span = self.unit.scopes.scope(scope).literal.map(|literal| self.ast().span(literal));
-        span.is_none_or(|span| span.start <= self.span.start && self.span.end <= span.end)
+        self.unit.scopes.scope(scope).literal.is_none_or(|literal| self.is_within(self.ast().span(literal)))
+    }
+
+    fn is_within(self, span: Span) -> bool {
+        span.start <= self.span.start && self.span.end <= span.end
+    }
+
+    /// Whether the failure is in an object literal, and not in one of its methods.
+    pub fn is_in_object_body(self) -> bool {
+        let literals = self.ast().spans.iter().zip(&self.ast().exprs).filter(|&(&span, expr)| {
+            self.is_within(span) && matches!(expr, Expr::Object { .. } | Expr::Closure { .. })
+        });
+        matches!(literals.max_by_key(|(span, _)| span.start), Some((_, Expr::Object { .. })))
     }
 
     /// The scopes around the failure, and the blocks of their control forms.

@@ -50,6 +50,16 @@ fn misspellings() {
 }
 
 #[test]
+fn this_inside_an_object_literal() {
+    let advice = "in an object literal, `this` is the new object: before the literal, write `outer: this`, and use \
+                  `outer.width`";
+    check_help(&[
+        ("grid: { width: 3; step: () => [{ tiles: this.width }] }; grid.step()", advice),
+        ("grid: { step: () => this.width }; grid.step()", ""),
+    ]);
+}
+
+#[test]
 fn names_that_are_created_elsewhere() {
     check_help(&[
         ("go()\ngo: () => 1", "`go` is not created until line 2: move that before this"),

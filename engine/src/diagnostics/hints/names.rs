@@ -66,7 +66,9 @@ fn habit(name: &str) -> Option<String> {
         "nil" | "None" | "undefined" => "write `null`".into(),
         "self" => "write `this`".into(),
         "else" => "`else` must be on the line of the `}` before it: `} else {`".into(),
-        "until" => "`until` must be on the line of the `}` before it: `{ ... } until(done)`".into(),
+        "until" => "`until` must be on the line of the `}` before it: `{ ... } until(done)`; to test first, write \
+                    `while(!done) { ... }`"
+            .into(),
         "if" | "while" => format!("write `{name}(condition) {{`, with one condition and the `{{` on the same line"),
         "for" => "write `for(x in xs) {` or `for(i, 0, n) {`, with the `{` on the same line".into(),
         "break" => "there is no `break`: put the loop in a function and `return` a value, or test a flag, as in \

@@ -50,6 +50,11 @@ pub fn missing(realm: &Realm, name: &str, receiver: Value, site: Option<Site<'_>
     let receiver_expr = site.and_then(|site| site.access(name)).map(|(receiver, _)| receiver);
     habit(name, receiver, &Access::at(site, name))
         .or_else(misspelling)
+        .or_else(|| {
+            let is_new_object = site?.ast().expr(receiver_expr?) == Expr::This && site?.is_in_object_body();
+            let advice = "in an object literal, `this` is the new object: before the literal, write";
+            is_new_object.then(|| format!("{advice} `outer: this`, and use `outer.{}`", text::name(name)))
+        })
         .or_else(|| values::uncalled(receiver, receiver_expr, site?))
         .or_else(|| {
             let written = site?.quote_operand(receiver_expr?).filter(|text| receiver.is_null() && text != "null")?;
