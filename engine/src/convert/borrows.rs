@@ -90,13 +90,19 @@ impl<T> Viewed<'_, T> {
 }
 
 /// An argument that will be passed by value. A script loses its own only once every argument has been accepted.
-pub struct Claimed<'a, T>(Result<T, RefMut<'a, T>>);
+///
+/// It has exactly one of the two. In an enum they would share memory, and the compiler would then store an `f32` and
+/// load it as a pointer, which stalls the processor.
+pub struct Claimed<'a, T> {
+    copied: Option<T>,
+    borrowed: Option<RefMut<'a, T>>,
+}
 
 impl<T> Claimed<'_, T> {
     /// One that was converted, which leaves the script its own.
     #[inline(always)]
     pub fn copied(value: T) -> Self {
-        Claimed(Ok(value))
+        Claimed { copied: Some(value), borrowed: None }
     }
 
     /// # Safety
@@ -104,19 +110,18 @@ impl<T> Claimed<'_, T> {
     #[inline(always)]
     pub(crate) unsafe fn new(borrow: Borrow) -> Self {
         // SAFETY: the caller's promise.
-        Claimed(Err(unsafe { RefMut::new(borrow) }))
+        Claimed { copied: None, borrowed: Some(unsafe { RefMut::new(borrow) }) }
     }
 
     /// The argument.
     #[inline(always)]
     pub fn take(self) -> T {
-        self.0.unwrap_or_else(|guard| {
-            let Borrow { data, count, end } = ManuallyDrop::new(guard).0;
-            // SAFETY: the borrow is an owning one, and ending it so keeps the cell from using the value again.
-            unsafe {
-                end(count, Access::Owning);
-                data.cast().read()
-            }
-        })
+        let Some(guard) = self.borrowed else { return self.copied.expect("it has one of the two") };
+        let Borrow { data, count, end } = ManuallyDrop::new(guard).0;
+        // SAFETY: the borrow is an owning one, and ending it so keeps the cell from using the value again.
+        unsafe {
+            end(count, Access::Owning);
+            data.cast().read()
+        }
     }
 }

@@ -5,6 +5,7 @@
 //! one to mean that the host has let go.
 
 use std::sync::Arc;
+use std::sync::atomic::{self, Ordering};
 
 use super::{Heap, Marker, Value};
 
@@ -76,6 +77,15 @@ impl Heap {
 
     /// Keeps `value` alive until every clone of the answer is dropped.
     pub fn root(&mut self, value: Value) -> Root {
+        // Most handles are dropped before the next is made. While marking, even a dropped one's value may be needed.
+        if !self.is_marking()
+            && let Some(last) = self.handles.roots.last_mut().filter(|last| last.is_dropped())
+        {
+            atomic::fence(Ordering::Acquire);
+            // SAFETY: this is the one reference, no weak one is ever made, and the fence orders the others' reads.
+            unsafe { Arc::as_ptr(&last.0).cast_mut().write(value) };
+            return last.clone();
+        }
         if self.handles.roots.len() == self.handles.roots.capacity() {
             let marker = self.is_marking().then_some(&mut self.marker);
             self.handles.prune(marker);

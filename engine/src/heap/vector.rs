@@ -1,6 +1,8 @@
 //! Vectors of two and three `f32`, inside the value itself: `x` and `y` in `bits`, and `z` at the top of the head.
 
-use glam::{Vec2, Vec3};
+use std::mem::transmute;
+
+use glam::{Vec2, Vec3, Vec4};
 
 use super::{Tag, Value};
 
@@ -30,6 +32,23 @@ impl Value {
     #[inline(always)]
     pub fn with_lanes(self, lanes: Vec3) -> Value {
         if self.is(Tag::Vec3) { Value::vec3(lanes) } else { Value::vec2(lanes.truncate()) }
+    }
+
+    /// A vector of this one's kind. `combine` is given the `x` and `y` of both, and then for a Vec3 their `z`, so that
+    /// each word goes to the processor's vector unit and back whole. The other lanes mean nothing.
+    #[inline(always)]
+    pub fn combine_lanes(self, other: Value, combine: impl Fn(Vec4, Vec4) -> Vec4) -> Value {
+        const Z: u64 = !0 << 32;
+        // SAFETY: both types are 16 bytes, for which any bits are valid.
+        let words = |a: u64, b: u64| unsafe {
+            let [a, b] = [a, b].map(|word| transmute::<[u64; 2], Vec4>([word, 0]));
+            transmute::<Vec4, [u64; 2]>(combine(a, b))[0]
+        };
+        let bits = words(self.bits(), other.bits());
+        if self.is(Tag::Vec2) {
+            return Value::with_extra(Tag::Vec2, 0, bits);
+        }
+        Value::with_extra(Tag::Vec3, (words(self.head() & Z, other.head() & Z) & Z) >> 8, bits)
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ struct Parked {
     caller: (usize, Pc),
     top: usize,
     /// An error that is waiting for the cleanup which called the native.
-    escape: Option<Escape>,
+    escape: Option<Box<Escape>>,
     /// How many values were pinned before.
     pins: usize,
     serial: u64,
@@ -85,7 +85,7 @@ impl Vm {
         let (base, link) = (self.base(), args.link());
         let top = base + link.window() + usize::from(WINDOW_HEAD) + args.len();
         self.swap_stack(&mut slots);
-        let (escape, pins) = (self.escape.take(), self.callbacks.pins.len());
+        let (escape, pins) = (self.escape.take().map(Box::new), self.callbacks.pins.len());
         self.callbacks.last_serial += 1;
         let (caller, serial) = ((base, link.next().previous()), self.callbacks.last_serial);
         self.callbacks.parked.push(Parked { slots, caller, top, escape, pins, serial });
@@ -100,7 +100,7 @@ impl Vm {
         self.set_base(caller.0);
         self.callbacks.spare_stacks.push(slots);
         self.callbacks.pins.truncate(pins);
-        self.escape = escape;
+        self.escape = escape.map(|escape| *escape);
         match self.callbacks.limit.take() {
             Some(limit) => Err(self.resume_escape(Departure::Escape(limit))),
             None => Ok(()),

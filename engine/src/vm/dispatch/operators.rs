@@ -4,7 +4,7 @@
 
 use std::ops::{Add as _, Div as _, Mul as _, Sub as _};
 
-use glam::Vec3;
+use glam::Vec4;
 
 use super::calls::send;
 use super::instr::{Operand, Pc, Regs};
@@ -53,12 +53,12 @@ macro_rules! operators {
 }
 
 operators! {
-    Add: |a, b| a.checked_add(b).map(Value::int), Value::float(a + b), lanewise(a, b, Vec3::add);
-    Subtract: |a, b| a.checked_sub(b).map(Value::int), Value::float(a - b), lanewise(a, b, Vec3::sub);
+    Add: |a, b| a.checked_add(b).map(Value::int), Value::float(a + b), lanewise(a, b, Vec4::add);
+    Subtract: |a, b| a.checked_sub(b).map(Value::int), Value::float(a - b), lanewise(a, b, Vec4::sub);
     Multiply: |a, b| a.checked_mul(b).map(Value::int), Value::float(a * b),
-        scale(a, b, Vec3::mul).or_else(|| scale(b, a, Vec3::mul)).or_else(|| lanewise(a, b, Vec3::mul));
+        scale(a, b, Vec4::mul).or_else(|| scale(b, a, Vec4::mul)).or_else(|| lanewise(a, b, Vec4::mul));
     Divide: |a, b| (a.checked_rem(b)? == 0).then(|| Value::int(a / b)), Value::float(a / b),
-        scale(a, b, Vec3::div).or_else(|| lanewise(a, b, Vec3::div));
+        scale(a, b, Vec4::div).or_else(|| lanewise(a, b, Vec4::div));
     Quotient: |a, b| a.checked_div(b).map(Value::int);
     Remainder: |a, b| a.checked_rem(b).map(Value::int);
     And: |a, b| Some(Value::int(a & b));

@@ -1,6 +1,6 @@
 //! The common cases of vectors: arithmetic with small Numbers, and reading a component.
 
-use glam::Vec3;
+use glam::Vec4;
 
 use super::instr::{Pc, Regs};
 use super::{Handler, answer, miss};
@@ -9,22 +9,15 @@ use crate::vm::Vm;
 
 /// For two vectors of one kind.
 #[inline(always)]
-pub(super) fn lanewise(left: Value, right: Value, combine: impl Fn(Vec3, Vec3) -> Vec3) -> Option<Value> {
-    let both_are = |tag| left.is(tag) && right.is(tag);
-    if both_are(Tag::Vec3) {
-        return Some(Value::vec3(combine(left.lanes(), right.lanes())));
-    }
-    both_are(Tag::Vec2).then(|| Value::vec2(combine(left.lanes(), right.lanes()).truncate()))
+pub(super) fn lanewise(left: Value, right: Value, combine: impl Fn(Vec4, Vec4) -> Vec4) -> Option<Value> {
+    (left.is_vector() && right.is(left.tag())).then(|| left.combine_lanes(right, combine))
 }
 
 /// For a vector, and a Float or a small Integer.
 #[inline(always)]
-pub(super) fn scale(vector: Value, factor: Value, combine: impl Fn(Vec3, f32) -> Vec3) -> Option<Value> {
+pub(super) fn scale(vector: Value, factor: Value, combine: impl Fn(Vec4, f32) -> Vec4) -> Option<Value> {
     let factor = factor.as_float().or_else(|| factor.as_int().map(|int| int as f64))? as f32;
-    if vector.is(Tag::Vec3) {
-        return Some(Value::vec3(combine(vector.lanes(), factor)));
-    }
-    vector.is(Tag::Vec2).then(|| Value::vec2(combine(vector.lanes(), factor).truncate()))
+    vector.is_vector().then(|| vector.combine_lanes(vector, |lanes, _| combine(lanes, factor)))
 }
 
 pub(super) const GET_LANE: [Handler; 3] = [get_lane::<0>, get_lane::<1>, get_lane::<2>];
