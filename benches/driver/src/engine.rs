@@ -36,7 +36,7 @@ impl Engine {
         match measure {
             _ if self == Self::PROTOS => true,
             Measure::Crossing(crossing) => match crossing.kind {
-                Kind::HostType | Kind::Data => self.package == LUA_PACKAGE,
+                Kind::Compared(_) => self.package == LUA_PACKAGE,
                 Kind::Vectors => self.name.starts_with("luau"),
                 Kind::Linked | Kind::Loaded(_) => false,
             },

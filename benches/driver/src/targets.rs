@@ -77,8 +77,7 @@ pub fn judge(measures: &[Measure], results: &Results) -> Vec<Verdict> {
 fn judge_crossing(crossing: &'static Crossing, results: &Results) -> Option<Verdict> {
     let time = |engines: &[Engine]| results.best(&Measure::Crossing(crossing), Figure::Time, engines);
     match crossing.kind {
-        Kind::HostType => against_best(crossing.title, 5.0, &Engine::ALL, time),
-        Kind::Data => against_best(crossing.title, 2.0, &Engine::ALL, time),
+        Kind::Compared(target) => against_best(crossing.title, target, &Engine::ALL, time),
         Kind::Vectors => against_best(crossing.title, 1.0, &[Engine::LUAU], time),
         Kind::Linked => None,
         Kind::Loaded(linked) => {

@@ -15,8 +15,8 @@ pub struct Crossing {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    HostType,
-    Data,
+    /// The Luas run it too, and Protos aims to be so many times as fast as the best.
+    Compared(f64),
     /// Of the peers, only Luau has vectors.
     Vectors,
     /// For Protos alone, to compare with the next kind.
@@ -24,6 +24,8 @@ pub enum Kind {
     /// For Protos alone, with the natives in a shared library. It names the same measure with them linked in.
     Loaded(&'static str),
 }
+
+const TWICE: Kind = Kind::Compared(2.0);
 
 const fn crossing(name: &'static str, title: &'static str, kind: Kind) -> Crossing {
     Crossing { name, title, script: name, passes: 1_000_000, size: 0, kind }
@@ -36,23 +38,23 @@ impl Crossing {
 }
 
 pub static CROSSINGS: [Crossing; 17] = [
-    crossing("host_type", "`body.x = body.x + body.speed()`", Kind::HostType),
-    crossing("method", "A host type's method", Kind::HostType),
-    crossing("field_read", "Reading its field", Kind::HostType),
-    crossing("field_write", "Writing its field", Kind::HostType),
+    crossing("host_type", "`body.x = body.x + body.speed()`", Kind::Compared(5.0)),
+    crossing("method", "A host type's method", TWICE),
+    crossing("field_read", "Reading its field", TWICE),
+    crossing("field_write", "Writing its field", TWICE),
     crossing("linked_add", "A linked `add(a, b)`", Kind::Linked).running("add", 1_000_000, 0),
     crossing("loaded_add", "A shared library's `add(a, b)`", Kind::Loaded("linked_add")).running("add", 1_000_000, 0),
     crossing("loaded_method", "A shared library's method", Kind::Loaded("method")).running("method", 1_000_000, 0),
     crossing("vector_operators", "Four vector operators", Kind::Vectors),
     crossing("vector_methods", "A vector made, measured and normalised", Kind::Vectors),
-    crossing("string_small", "A String of 16 bytes, in and out", Kind::Data).running("string", 500_000, 16),
-    crossing("string_large", "A String of 64 KiB, in and out", Kind::Data).running("string", 5_000, 65_536),
-    crossing("vec_small", "A `Vec` of 4 floats, in and out", Kind::Data).running("vec", 200_000, 4),
-    crossing("vec_large", "A `Vec` of 10,000 floats, in and out", Kind::Data).running("vec", 300, 10_000),
-    crossing("serde_small", "A serde struct, in and out", Kind::Data).running("struct", 50_000, 1),
-    crossing("serde_large", "1,000 serde structs, in and out", Kind::Data).running("structs", 50, 1_000),
-    crossing("callback_small", "A native that calls back once", Kind::Data).running("callback", 300_000, 1),
-    crossing("callback_large", "A native that calls back 1,000 times", Kind::Data).running("callback", 1_000, 1_000),
+    crossing("string_small", "A String of 16 bytes, in and out", TWICE).running("string", 500_000, 16),
+    crossing("string_large", "A String of 64 KiB, in and out", TWICE).running("string", 5_000, 65_536),
+    crossing("vec_small", "A `Vec` of 4 floats, in and out", TWICE).running("vec", 200_000, 4),
+    crossing("vec_large", "A `Vec` of 10,000 floats, in and out", TWICE).running("vec", 300, 10_000),
+    crossing("serde_small", "A serde struct, in and out", TWICE).running("struct", 50_000, 1),
+    crossing("serde_large", "1,000 serde structs, in and out", TWICE).running("structs", 50, 1_000),
+    crossing("callback_small", "A native that calls back once", TWICE).running("callback", 300_000, 1),
+    crossing("callback_large", "A native that calls back 1,000 times", TWICE).running("callback", 1_000, 1_000),
 ];
 
 #[derive(Serialize, Deserialize)]
