@@ -1,55 +1,67 @@
-//! A turret defends the centre of an arena. Rust owns the arena and the frame loop; a script sends the waves and aims.
-//!
-//! `cargo run -p host-app` plays `scripts/game.protos`. Give it a path to play another script.
+//! The game's command: in a window if there can be one, and otherwise headless.
 
-mod arena;
+mod headless;
+#[cfg(feature = "window")]
+mod window;
 
+use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use protos::{Engine, Error, ErrorKind, Object, Result};
-use protos_std_math::StdMath;
+use clap::Parser;
+use host_app::{Canvas, Game, Setup};
+use protos::Threads;
 
-use crate::arena::Arena;
+/// Swarm, a small game whose scripts can be edited while it runs.
+#[derive(Parser)]
+struct Options {
+    /// Play without a window, the same way each time, and print statistics
+    #[arg(long)]
+    headless: bool,
+    /// Stop after N frames; when headless, the default is 3600
+    #[arg(long, value_name = "N")]
+    frames: Option<usize>,
+    /// Write the last frame
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// The folder of game.protos
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts"))]
+    scripts: PathBuf,
+    /// Load a shared library of providers; may be repeated
+    #[arg(long = "mod", value_name = "FILE")]
+    mods: Vec<PathBuf>,
+    /// Where F5 saves the game
+    #[arg(long, value_name = "FILE", default_value = "swarm-save.json")]
+    save: PathBuf,
+}
 
-const FRAME_SECONDS: f64 = 1.0 / 60.0;
-const MOST_FRAMES: u32 = 60 * 120;
-const COLLECTION_INTERVAL_FRAMES: u32 = 60;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
-    let bundled = || concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/game.protos").into();
-    match play(std::env::args_os().nth(1).map_or_else(bundled, PathBuf::from)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        }
-    }
+    run(Options::parse()).unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
 }
 
-fn play(script: PathBuf) -> Result<()> {
-    let mut engine = Engine::builder().max_memory(16 << 20).build()?;
-    engine.register_provider::<StdMath>()?;
-    engine.register_provider_with(|_| Arena::with_lives(3))?;
-    engine.run_file(script)?;
-
-    let game: Object = engine.bindings().get("game")?;
-    let (update, is_over) = (engine.intern("update"), engine.intern("isOver"));
-    for frame in 1..=MOST_FRAMES {
-        engine.send::<()>(&game, &update, (FRAME_SECONDS,))?;
-        arena(&mut engine)?.advance(FRAME_SECONDS);
-        if engine.get(&game, &is_over)? || arena(&mut engine)?.is_lost() {
-            break;
-        }
-        if frame % COLLECTION_INTERVAL_FRAMES == 0 {
-            engine.collect_for(Duration::from_millis(1));
-        }
+fn run(Options { headless, frames, png, scripts, mods, save }: Options) -> Result<ExitCode> {
+    let mut canvas = Canvas::default();
+    let game = play(Setup { scripts, save_file: save, mods, threads: Threads::Inline }, headless, frames, &mut canvas)?;
+    if let Some(path) = png {
+        canvas.save_png(&path).map_err(|why| format!("cannot write {}: {why}", path.display()))?;
     }
-    println!("{}", arena(&mut engine)?);
-    Ok(())
+    Ok(if game.error.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn arena(engine: &mut Engine) -> Result<&mut Arena> {
-    engine.session().ok_or_else(|| Error::new(ErrorKind::Usage, "the script must import \"game:arena\""))
+fn play(setup: Setup, is_headless: bool, frames: Option<usize>, canvas: &mut Canvas) -> Result<Game> {
+    if !is_headless {
+        #[cfg(feature = "window")]
+        match window::open() {
+            Ok(window) => return window::play(window, setup, frames.unwrap_or(usize::MAX), canvas),
+            Err(why) => eprintln!("There is no display ({why:?}), so the game plays itself."),
+        }
+        #[cfg(not(feature = "window"))]
+        eprintln!("This build has no window, so the game plays itself.");
+    }
+    headless::play(setup, frames.unwrap_or(3600), canvas)
 }
