@@ -1,5 +1,6 @@
 //! The game playing itself as fast as it can.
 
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use host_app::{Canvas, Game, Setup};
@@ -18,16 +19,19 @@ pub fn play(setup: Setup, frames: usize, canvas: &mut Canvas) -> crate::Result<G
     game.draw(canvas, frame_times.last().copied().unwrap_or_default(), "autopilot");
 
     let milliseconds = |time: Duration| format!("{:.2} ms", time.as_secs_f64() * 1e3);
-    println!("after {frames} frames: {}", game.status());
-    println!("{:<10}{:>10}{:>10}{:>10}{:>10}", "", "least", "median", "99%", "most");
-    print_row("entities", entities, |count| count.to_string());
-    print_row("scripts", script_times, milliseconds);
-    print_row("frame", frame_times, milliseconds);
+    let lines = [
+        format!("after {frames} frames: {}", game.status()),
+        format!("{:<10}{:>10}{:>10}{:>10}{:>10}", "", "least", "median", "99%", "most"),
+        row("entities", entities, |count| count.to_string()),
+        row("scripts", script_times, milliseconds),
+        row("frame", frame_times, milliseconds),
+    ];
+    io::stdout().write_all((lines.join("\n") + "\n").as_bytes())?;
     Ok(game)
 }
 
-fn print_row<T: Copy + Default + Ord>(title: &str, mut samples: Vec<T>, show: impl Fn(T) -> String) {
+fn row<T: Copy + Default + Ord>(title: &str, mut samples: Vec<T>, show: impl Fn(T) -> String) -> String {
     samples.sort_unstable();
     let at = |percent: usize| samples.get(samples.len().saturating_sub(1) * percent / 100).copied().unwrap_or_default();
-    println!("{title:<10}{}", [0, 50, 99, 100].map(|percent| format!("{:>10}", show(at(percent)))).concat());
+    format!("{title:<10}{}", [0, 50, 99, 100].map(|percent| format!("{:>10}", show(at(percent)))).concat())
 }

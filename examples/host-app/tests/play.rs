@@ -116,7 +116,7 @@ fn every_kind_of_enemy_can_be_beaten_and_a_new_game_follows() {
     folder.edit("hero.protos", "this.charge: 0", "this.charge: this.novaCost");
     folder.edit("game.protos", "Run.wait(4)", "Run.wait(0.1)");
     let mut game = folder.game(Vec::new());
-    play(&mut game, 15);
+    play(&mut game, 40);
     press(&mut game, Button::Nova);
     play_until(&mut game, |game| score(game) >= 20 + 12 + 40);
     play_until(&mut game, |game| score(game) == 0);
