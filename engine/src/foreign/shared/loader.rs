@@ -32,6 +32,7 @@ use crate::tasks::lock;
 use crate::vm::Vm;
 
 type Read<T> = Result<T, String>;
+type Sources = Vec<Arc<dyn Source>>;
 
 /// Registers every provider of the library at `path`, or says why not and changes nothing.
 ///
@@ -83,8 +84,8 @@ unsafe fn open(path: &Path) -> Read<&'static abi::Library> {
     }
 }
 
-fn sources(library: &'static abi::Library) -> Read<Vec<Arc<dyn Source>>> {
-    static KNOWN: Mutex<BTreeMap<usize, Read<Vec<Arc<dyn Source>>>>> = Mutex::new(BTreeMap::new());
+fn sources(library: &'static abi::Library) -> Read<Sources> {
+    static KNOWN: Mutex<BTreeMap<usize, Read<Sources>>> = Mutex::new(BTreeMap::new());
     let read = || match (text(library.refusal)?, items(&library.providers)) {
         ("", []) => Err("it has no providers".into()),
         ("", providers) => providers.iter().map(provider).collect(),

@@ -1,6 +1,6 @@
 //! Imports, parameters, results, and the two kinds of failure.
 
-use crate::support::{WAYS, builder, check, check_on};
+use crate::support::{WAYS, Way, builder, check, check_on};
 
 #[test]
 fn each_failure_is_of_its_kind() {
@@ -24,6 +24,13 @@ fn each_failure_is_of_its_kind() {
         ("[caught(() => K.explode()).message, K.bump()]", "[null, 1]"),
         ("K.stranger()", "Error: the result of `stranger`: the handle belongs to another engine"),
     ]);
+}
+
+/// If each copy of the engine numbered its engines from one, the library's would reach this one's number.
+#[test]
+fn a_librarys_own_engines_never_pass_for_its_host() {
+    let script = "refused: 0; for(i, 0, 1000) { Error.handle(K.stranger, (e) => { refused = refused + 1 }) }; refused";
+    check_on(&mut Way::Loaded.engine(builder()), &[(script, "1000")]);
 }
 
 #[test]
