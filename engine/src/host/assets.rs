@@ -1,5 +1,6 @@
 //! Loading scripts by name, and reloading them while they run.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -85,7 +86,9 @@ impl Engine {
             let (port, callback) = (tasks::port(&mut self.vm), Arc::new(Mutex::new(callback)));
             let tell = move || {
                 let callback = callback.clone();
-                port.post(move |vm| take_news(vm).0.into_iter().for_each(&mut *lock(&callback)));
+                // A panic has been printed, and must not unwind through the scheduler.
+                let give = move |report| _ = panic::catch_unwind(AssertUnwindSafe(|| lock(&callback)(report)));
+                port.post(move |vm| take_news(vm).0.into_iter().for_each(give));
             };
             hub.on_news.get_or_init(|| Box::new(tell));
         }

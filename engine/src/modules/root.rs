@@ -1,6 +1,7 @@
 //! Where a program's files come from: a directory, or the host's own assets.
 
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{self, Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -166,7 +167,11 @@ impl Root {
                 files::read_source(&path.join(location), &shown_as.join(location))
             }
             Origin::Directory { path, shown_as } => files::read_within(path, location, &shown_as.join(location)),
-            Origin::Host(source) => files::decode(source.read(location)?, location.into()),
+            Origin::Host(source) => {
+                let read = panic::catch_unwind(AssertUnwindSafe(|| source.read(location)));
+                let bytes = read.map_err(|_| FileError::Refused("the host's `AssetSource` panicked".into()))??;
+                files::decode(bytes, location.into())
+            }
         }
     }
 

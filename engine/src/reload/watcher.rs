@@ -4,7 +4,6 @@
 //! and a large tree of other assets costs nothing. An event only says "look again": what counts is the text.
 
 use std::io;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -242,8 +241,7 @@ fn stamp(root: &Root, location: &str) -> Stamp {
 /// Reads a file that has been quiet, and answers its edit, if there is one yet.
 fn examine(root: &Root, location: &str, file: &mut File) -> Option<Edit> {
     let (touched_at, quiet) = file.touched.take()?;
-    let read = panic::catch_unwind(AssertUnwindSafe(|| root.read(location)));
-    let read = read.unwrap_or_else(|_| Err(FileError::Refused("its `AssetSource` panicked".into())));
+    let read = root.read(location);
     if stamp(root, location) != file.stamp {
         file.touch();
         return None;

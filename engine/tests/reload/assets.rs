@@ -69,3 +69,17 @@ fn the_first_script_keeps_its_capabilities_when_it_is_fixed() -> Result<()> {
     assert_fails(engine.load("other.protos"), ErrorKind::Runtime, "`process`");
     Ok(())
 }
+
+#[test]
+fn a_source_that_panics_is_an_unreadable_file() -> Result<()> {
+    struct Faulty;
+    impl protos::AssetSource for Faulty {
+        fn read(&self, _: &str) -> std::io::Result<Vec<u8>> {
+            panic!("the archive is corrupt")
+        }
+    }
+    let mut engine = Engine::builder().asset_source(Faulty).build()?;
+    assert_fails(engine.eval("import(\"./game.protos\")"), ErrorKind::Runtime, "panicked");
+    assert_fails(engine.load(FILE), ErrorKind::Io, "panicked");
+    Ok(())
+}
