@@ -15,6 +15,7 @@ fn main() -> Result<()> {
     }
     saves(10_000, 0, 0)?;
     texts()?;
+    memory()?;
     idle()?;
     running()
 }
@@ -119,6 +120,19 @@ fn texts() -> Result<()> {
             assert!(timed(&mut times, || engine.reload(FILE, text)).is_applied());
         }
         show(name, times);
+    }
+    Ok(())
+}
+
+fn memory() -> Result<()> {
+    let (_folder, mut engine, module) = watching(&script(1_000, 0, true))?;
+    for edit in 1..=10_000 {
+        assert!(engine.reload(FILE, script(1_000, edit, true)).is_applied());
+        engine.send::<()>(&module, "frame", ())?;
+        if edit == 100 || edit == 10_000 {
+            engine.collect_for(Duration::MAX);
+            println!("{:<52}{:>8} KiB", format!("the heap after {edit} reloads"), engine.memory_used() >> 10);
+        }
     }
     Ok(())
 }

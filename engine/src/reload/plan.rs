@@ -120,13 +120,10 @@ impl Planner<'_> {
 
     fn statements(&mut self) -> Result<(), Refusal> {
         let (old, new) = (self.old, self.new);
+        let before = &old.unit.outline().statements;
         let mut counts: HashMap<Fingerprint, usize> = HashMap::new();
-        old.unit
-            .outline()
-            .statements
-            .iter()
-            .for_each(|statement| *counts.entry(statement.fingerprint).or_default() += 1);
-        let repeated: HashSet<&Path> = old.unit.outline().statements.iter().flat_map(|it| &it.repeats).collect();
+        before.iter().for_each(|statement| *counts.entry(statement.fingerprint).or_default() += 1);
+        let repeated: HashSet<&Path> = before.iter().flat_map(|statement| &statement.repeats).collect();
         for statement in &new.unit.outline().statements {
             if let Some(count @ 1..) = counts.get_mut(&statement.fingerprint) {
                 *count -= 1;
@@ -134,12 +131,8 @@ impl Planner<'_> {
                 let (message, help) = (format!("`{path}` is declared twice"), "remove one of the two");
                 return Err(Refusal::at(new, statement.span, path, Remedy::Edit, &message, help));
             } else {
-                self.plan.changes.push(Change::at(
-                    ChangeKind::NotRun,
-                    "the statement",
-                    &new.unit.source,
-                    statement.span,
-                ));
+                let not_run = Change::at(ChangeKind::NotRun, "the statement", &new.unit.source, statement.span);
+                self.plan.changes.push(not_run);
             }
         }
         Ok(())

@@ -197,9 +197,14 @@ fn a_refused_reload_changes_nothing() {
         for _ in 0..12 {
             ask(&mut game, "make");
             game.tick();
+            // Damage can make a function create a slot, which works only once.
+            state(&mut game);
             let (before, text) = (state(&mut game), program.edited(rng).text());
             let report = game.engine.reload(FILE, damage(rng, &text));
-            if !report.is_applied() {
+            // Damage can pull a subscription or a `freeze` into an initializer. Those stay, as the report says.
+            let has_lasting_effect =
+                ["called `on`", "closed its holder"].iter().any(|it| report.to_string().contains(it));
+            if !report.is_applied() && !has_lasting_effect {
                 assert_eq!(state(&mut game), before, "{report}");
                 refusals.borrow_mut().insert((report.error().unwrap().kind(), report.needs_restart()));
             }
