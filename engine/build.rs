@@ -5,6 +5,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     choose_dispatch();
+    choose_tiers();
     list_scripts()
 }
 
@@ -49,5 +50,15 @@ fn choose_dispatch() {
     println!("cargo::rustc-check-cfg=cfg(threaded)");
     if optimised && known_target && !altered && env::var_os("CARGO_CFG_MIRI").is_none() {
         println!("cargo::rustc-cfg=threaded");
+    }
+}
+
+/// Sets `cfg(jit)` where the feature is on and the target is one that the compiler supports.
+fn choose_tiers() {
+    let is_set = |name: &str| env::var_os(name).is_some();
+    let is_supported = is_set("CARGO_CFG_UNIX") && env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
+    println!("cargo::rustc-check-cfg=cfg(jit)");
+    if is_set("CARGO_FEATURE_JIT") && is_supported && !is_set("CARGO_CFG_MIRI") {
+        println!("cargo::rustc-cfg=jit");
     }
 }

@@ -53,7 +53,8 @@ fn command(mut output: Output) -> Status {
 }
 
 fn start(builder: protos::Builder, options: &Options, output: &Output) -> protos::Result<Engine> {
-    let mut engine = grant(builder, options, output.clone()).jit(options.jit).threads(options.threads).build()?;
+    let builder = builder.jit(options.jit).jit_log(options.jit_log).perf_map(options.perf_map);
+    let mut engine = grant(builder, options, output.clone()).threads(options.threads).build()?;
     engine.register_provider::<StdMath>()?;
     providers::load(&mut engine, &options.provider_paths)?;
     Ok(engine)

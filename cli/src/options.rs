@@ -55,6 +55,14 @@ struct CommandLine {
     #[arg(long)]
     no_jit: bool,
 
+    /// Say on standard error what is compiled to machine code, and why that is left
+    #[arg(long)]
+    jit_log: bool,
+
+    /// Name machine code for the `perf` profiler, in /tmp/perf-PID.map
+    #[arg(long)]
+    perf_map: bool,
+
     /// Call NAME in FILE, and serve messages with the object that it answers
     #[arg(long, value_name = "NAME", conflicts_with = "text")]
     service: Option<String>,
@@ -79,6 +87,8 @@ pub struct Options {
     pub watch: bool,
     pub provider_paths: Vec<OsString>,
     pub jit: bool,
+    pub jit_log: bool,
+    pub perf_map: bool,
     pub threads: Threads,
 }
 
@@ -101,6 +111,8 @@ impl Options {
             watch,
             foreign_provider_path,
             no_jit,
+            jit_log,
+            perf_map,
             service,
             threads,
             version: (),
@@ -128,6 +140,8 @@ impl Options {
             watch,
             provider_paths: foreign_provider_path,
             jit: !no_jit,
+            jit_log,
+            perf_map,
             threads,
         })
     }

@@ -59,7 +59,7 @@ pub use num_bigint::BigInt;
 pub use protos_macros::{HostType, protos_methods, protos_module};
 pub use reload::{Change, ChangeKind, Report};
 #[doc(hidden)]
-pub use vm::Stress;
+pub use vm::{JitStress, Stress};
 
 /// The outcome of a call into the engine.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

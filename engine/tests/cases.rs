@@ -16,21 +16,40 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use printed::Printed;
-use protos::{Engine, Error, ErrorKind, Stress, Threads};
+use protos::{Builder, Engine, Error, ErrorKind, JitStress, Stress, Threads};
+
+/// How the engine is pressed. With no stress on the compiler, it is off.
+#[derive(Clone, Copy)]
+struct Mode(Option<Stress>, Option<JitStress>);
 
 #[test]
 fn cases_pass() {
-    check_all(files(), None);
+    check_all(files(), Mode(None, None));
 }
 
 #[test]
 fn cases_pass_with_a_collection_at_every_chance() {
-    check_all(files(), Some(Stress::Full));
+    check_all(files(), Mode(Some(Stress::Full), None));
 }
 
 #[test]
 fn cases_pass_with_a_collector_step_at_every_chance() {
-    check_all(files(), Some(Stress::Incremental));
+    check_all(files(), Mode(Some(Stress::Incremental), None));
+}
+
+#[test]
+fn cases_pass_compiled_at_once() {
+    check_all(files(), Mode(None, Some(JitStress::Eager)));
+}
+
+#[test]
+fn cases_pass_compiled_with_a_collection_at_every_chance() {
+    check_all(files(), Mode(Some(Stress::Full), Some(JitStress::Eager)));
+}
+
+#[test]
+fn cases_pass_compiled_with_random_exits_and_collector_steps() {
+    check_all(files(), Mode(Some(Stress::Incremental), Some(JitStress::Exits)));
 }
 
 #[test]
@@ -40,7 +59,7 @@ fn documentation_runs_as_it_says() {
     let pages = pages.filter(|page| page.extension().is_some_and(|extension| extension == "md"));
     let blocks: Vec<Case> = pages.flat_map(|page| blocks(&page)).collect();
     assert!(!blocks.is_empty(), "the documentation has no examples");
-    check_all(blocks, None);
+    check_all(blocks, Mode(None, Some(JitStress::Eager)));
 }
 
 struct Case {
@@ -70,7 +89,7 @@ fn blocks(page: &Path) -> Vec<Case> {
     blocks
 }
 
-fn check_all(cases: Vec<Case>, stress: Option<Stress>) {
+fn check_all(cases: Vec<Case>, stress: Mode) {
     let wanted = env::var("CASE").unwrap_or_default();
     let failure = |case: &Case| {
         let checked = panic::catch_unwind(AssertUnwindSafe(|| case.check(stress)));
@@ -81,7 +100,7 @@ fn check_all(cases: Vec<Case>, stress: Option<Stress>) {
 }
 
 impl Case {
-    fn check(&self, stress: Option<Stress>) -> Result<(), String> {
+    fn check(&self, stress: Mode) -> Result<(), String> {
         let is_concurrent = ["Actor", "parallel"].into_iter().any(|word| self.text.contains(word));
         let grants: &[Threads] =
             if is_concurrent { &[Threads::Inline, Threads::Pool(1), Threads::Pool(3)] } else { &[Threads::Forbidden] };
@@ -89,7 +108,7 @@ impl Case {
         grants.iter().try_for_each(check)
     }
 
-    fn check_with(&self, threads: Threads, stress: Option<Stress>) -> Result<(), String> {
+    fn check_with(&self, threads: Threads, stress: Mode) -> Result<(), String> {
         let printed = Printed::default();
         let outcome = self.run(printed.clone(), threads, stress);
         self.check_outcome(outcome)?;
@@ -102,7 +121,7 @@ impl Case {
         }
     }
 
-    fn run(&self, printed: Printed, threads: Threads, stress: Option<Stress>) -> Result<(), Error> {
+    fn run(&self, printed: Printed, threads: Threads, stress: Mode) -> Result<(), Error> {
         let mut builder = Engine::builder().output(printed).threads(threads).on_task_error(|error| println!("{error}"));
         // A block of the documentation holds its modules, each after a line that names it.
         let mut parts = self.text.split("\n// file: ").filter(|_| self.file.is_none());
@@ -110,9 +129,8 @@ impl Case {
         for (specifier, text) in parts.filter_map(|part| part.split_once('\n')) {
             builder = builder.app_module(specifier, text);
         }
-        if let Some(stress) = stress {
-            builder = builder.collector_stress(stress);
-        }
+        builder = stress.0.into_iter().fold(builder, Builder::collector_stress);
+        builder = stress.1.into_iter().fold(builder.jit(stress.1.is_some()), Builder::jit_stress);
         let mut engine = builder.build()?;
         engine.register_provider::<protos_std_math::StdMath>()?;
         match &self.file {

@@ -78,7 +78,7 @@ fn no_handler_grows_the_rust_stack() {
 
 /// How far apart in the Rust stack the marks around `statement` are, once its caches are warm.
 fn stack_spread(statement: &str) -> usize {
-    let mut engine = Engine::new();
+    let mut engine = Engine::builder().jit(false).build().unwrap();
     engine.register_provider::<Probe>().unwrap();
     let program = format!(
         "{SETTING} run: () => {{ {LOCALS}\n for(i, 0, 20) {{ Probe.mark(); {statement}; Probe.mark() }} }}; run()"

@@ -40,12 +40,23 @@ pub struct Signature {
     pub result: String,
     pub uses_session: bool,
     pub calls_back: bool,
+    /// Named as the engine's are.
+    pub intrinsic: Option<&'static str>,
 }
 
 impl Signature {
     pub fn new(name: &str, doc: &str, role: Role, result: &str) -> Signature {
         let (name, doc, result) = (name.into(), doc.into(), result.into());
-        Signature { name, doc, role, parameters: Vec::new(), result, uses_session: false, calls_back: false }
+        Signature {
+            name,
+            doc,
+            role,
+            parameters: Vec::new(),
+            result,
+            uses_session: false,
+            calls_back: false,
+            intrinsic: None,
+        }
     }
 }
 

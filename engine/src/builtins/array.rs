@@ -2,7 +2,7 @@
 
 use super::arguments::{self, recognizes};
 use crate::heap::{Gc, Sequence, State, Tag, Value};
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm};
+use crate::vm::{Args, Intrinsic, Native, Outcome, Script, ScriptFunction, Standard, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::any("construct", construct),
@@ -10,13 +10,14 @@ pub const METHODS: &[Native] = &[
     Native::exact("at", 1, at::<false>),
     Native::exact("atPut", 2, at_put::<false>),
     Native::exact("each", 1, each::<false>),
-    Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::Array, &[Tag::Array])),
+    Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::Array, &[Tag::Array])).pure(),
 ];
 
 /// For the engine's scripts: `for(x in elements(a))` walks a snapshot of an Array or List, whatever it overrides.
 pub const ELEMENTS: &[Native] = &[Native::exact("elements", 1, |vm, args| {
     Ok(arguments::argument(vm, args, 0, "an Array or a List", Value::as_sequence)?.buffer().value())
-})];
+})
+.doing(Intrinsic::Elements)];
 
 static SCRIPT: Script = Script::new("array.protos", include_str!("array.protos"), &[ELEMENTS]);
 static EACH: ScriptFunction = ScriptFunction(&SCRIPT, "each");

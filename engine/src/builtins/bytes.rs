@@ -6,10 +6,10 @@ use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::exact("construct", 0, construct),
-    Native::exact("size", 0, |vm, args| Ok(Value::count(this(vm, args)?.len()))),
-    Native::exact("at", 1, at),
-    Native::exact("atPut", 2, at_put),
-    Native::exact("add", 1, add),
+    Native::exact("size", 0, |vm, args| Ok(Value::count(this(vm, args)?.len()))).pure(),
+    Native::exact("at", 1, at).pure(),
+    Native::exact("atPut", 2, at_put).pure(),
+    Native::exact("add", 1, add).pure(),
     Native::exact("removeAt", 1, remove_at),
     Native::exact("each", 1, each),
 ];

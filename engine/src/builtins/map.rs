@@ -7,19 +7,19 @@ use super::{arguments, control};
 use crate::diagnostics::display;
 use crate::heap::{Gc, MapObject, State, Tag, Value};
 use crate::number::Number;
-use crate::vm::{Args, Native, Outcome, Raised, Script, ScriptFunction, Standard, Vm, describe};
+use crate::vm::{Args, Intrinsic, Native, Outcome, Raised, Script, ScriptFunction, Standard, Vm, describe};
 
 pub struct Methods<const BY_IDENTITY: bool>;
 
 impl<const BY_IDENTITY: bool> Methods<BY_IDENTITY> {
     pub const TABLE: &'static [Native] = &[
-        Native::exact("construct", 0, construct::<BY_IDENTITY>),
-        Native::exact("size", 0, |vm, args| Ok(Value::count(this::<BY_IDENTITY>(vm, args)?.len()))),
-        Native::exact("at", 1, at::<BY_IDENTITY>),
-        Native::exact("atPut", 2, at_put::<BY_IDENTITY>),
-        Native::exact("containsKey", 1, contains_key::<BY_IDENTITY>),
-        Native::exact("atIfAbsent", 2, at_if_absent::<BY_IDENTITY>),
-        Native::exact("remove", 1, remove::<BY_IDENTITY>),
+        Native::exact("construct", 0, construct::<BY_IDENTITY>).pure(),
+        Native::exact("size", 0, |vm, args| Ok(Value::count(this::<BY_IDENTITY>(vm, args)?.len()))).pure(),
+        Native::exact("at", 1, at::<BY_IDENTITY>).pure(),
+        Native::exact("atPut", 2, at_put::<BY_IDENTITY>).pure(),
+        Native::exact("containsKey", 1, contains_key::<BY_IDENTITY>).doing(Intrinsic::ContainsKey),
+        Native::exact("atIfAbsent", 2, at_if_absent::<BY_IDENTITY>).doing(Intrinsic::AtIfAbsent),
+        Native::exact("remove", 1, remove::<BY_IDENTITY>).pure(),
         Native::exact("each", 1, each::<BY_IDENTITY>),
     ];
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::arguments::{self, recognizes};
 use crate::heap::{Tag, Value};
 use crate::number::{Number, NumberError, NumberResult};
-use crate::vm::{Args, Native, Outcome, Raised, RealmBuilder, Standard, Vm, describe};
+use crate::vm::{Args, Intrinsic, Native, Outcome, Raised, RealmBuilder, Standard, Vm, describe};
 
 pub fn install(realm: &mut RealmBuilder) {
     for (owner, methods) in [
@@ -40,12 +40,12 @@ const FAMILIES: [(Standard, &str, &[Tag]); 5] = [
 ];
 
 const NUMBER: &[Native] = &[
-    Native::exact("==", 1, |vm, args| Ok(Value::bool(member::<ANY>(vm, args)?.standard_equals(args.get(0))))),
-    Native::exact("<", 1, |vm, args| order(vm, args, Ordering::is_lt)),
-    Native::exact("<=", 1, |vm, args| order(vm, args, Ordering::is_le)),
-    Native::exact(">", 1, |vm, args| order(vm, args, Ordering::is_gt)),
-    Native::exact(">=", 1, |vm, args| order(vm, args, Ordering::is_ge)),
-    Native::exact("hash", 0, |vm, args| Ok(Value::int(member::<ANY>(vm, args)?.standard_hash()))),
+    Native::exact("==", 1, |vm, args| Ok(Value::bool(member::<ANY>(vm, args)?.standard_equals(args.get(0))))).pure(),
+    Native::exact("<", 1, |vm, args| order(vm, args, Ordering::is_lt)).pure(),
+    Native::exact("<=", 1, |vm, args| order(vm, args, Ordering::is_le)).pure(),
+    Native::exact(">", 1, |vm, args| order(vm, args, Ordering::is_gt)).pure(),
+    Native::exact(">=", 1, |vm, args| order(vm, args, Ordering::is_ge)).pure(),
+    Native::exact("hash", 0, |vm, args| Ok(Value::int(member::<ANY>(vm, args)?.standard_hash()))).pure(),
     Native::exact("real", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.real()))),
     Native::exact("imaginary", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.imaginary()))),
 ];
@@ -55,40 +55,42 @@ struct Arithmetic<const FAMILY: usize>;
 
 impl<const FAMILY: usize> Arithmetic<FAMILY> {
     const TABLE: &'static [Native] = &[
-        Native::exact("+", 1, |vm, args| binary::<FAMILY>(vm, args, Number::plus)),
-        Native::exact("-", 1, |vm, args| binary::<FAMILY>(vm, args, Number::minus)),
+        Native::exact("+", 1, |vm, args| binary::<FAMILY>(vm, args, Number::plus)).pure(),
+        Native::exact("-", 1, |vm, args| binary::<FAMILY>(vm, args, Number::minus)).pure(),
         Native::exact("*", 1, |vm, args| {
             let multiple = super::vector::multiple(args.this(), args.get(0));
             multiple.map_or_else(|| binary::<FAMILY>(vm, args, Number::times), Ok)
-        }),
-        Native::exact("/", 1, |vm, args| binary::<FAMILY>(vm, args, Number::divide)),
-        Native::exact("negated", 0, |vm, args| unary::<FAMILY>(vm, args, |number| Ok(number.negated()))),
-        Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, FAMILIES[FAMILY].0, FAMILIES[FAMILY].2)),
+        })
+        .pure(),
+        Native::exact("/", 1, |vm, args| binary::<FAMILY>(vm, args, Number::divide)).pure(),
+        Native::exact("negated", 0, |vm, args| unary::<FAMILY>(vm, args, |number| Ok(number.negated()))).pure(),
+        Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, FAMILIES[FAMILY].0, FAMILIES[FAMILY].2)).pure(),
     ];
 }
 
 const INTEGER_ONLY: &[Native] = &[
-    Native::exact("div", 1, |vm, args| binary::<INTEGER>(vm, args, Number::quotient)),
-    Native::exact("mod", 1, |vm, args| binary::<INTEGER>(vm, args, Number::remainder)),
-    Native::exact("%", 1, |vm, args| binary::<INTEGER>(vm, args, Number::remainder)),
-    Native::exact("bitAnd", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_and)),
-    Native::exact("bitOr", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_or)),
-    Native::exact("bitXor", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_xor)),
-    Native::exact("shiftLeft", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_left)),
-    Native::exact("shiftRight", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_right)),
-    Native::exact("bitNot", 0, |vm, args| unary::<INTEGER>(vm, args, Number::bit_not)),
-    Native::exact("construct", 1, |vm, args| convert(vm, args, Standard::Integer, Number::to_integer)),
+    Native::exact("div", 1, |vm, args| binary::<INTEGER>(vm, args, Number::quotient)).pure(),
+    Native::exact("mod", 1, |vm, args| binary::<INTEGER>(vm, args, Number::remainder)).pure(),
+    Native::exact("%", 1, |vm, args| binary::<INTEGER>(vm, args, Number::remainder)).pure(),
+    Native::exact("bitAnd", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_and)).pure(),
+    Native::exact("bitOr", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_or)).pure(),
+    Native::exact("bitXor", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_xor)).pure(),
+    Native::exact("shiftLeft", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_left)).pure(),
+    Native::exact("shiftRight", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_right)).pure(),
+    Native::exact("bitNot", 0, |vm, args| unary::<INTEGER>(vm, args, Number::bit_not)).pure(),
+    Native::exact("construct", 1, |vm, args| convert(vm, args, Standard::Integer, Number::to_integer)).pure(),
 ];
 
 const SMALL_INTEGER_ONLY: &[Native] =
-    &[Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::SmallInteger, &[Tag::Int]))];
+    &[Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::SmallInteger, &[Tag::Int])).pure()];
 
 const BIG_INTEGER_ONLY: &[Native] =
-    &[Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::BigInteger, &[Tag::BigInteger]))];
+    &[Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::BigInteger, &[Tag::BigInteger])).pure()];
 
 const FLOAT_ONLY: &[Native] = &[Native::exact("construct", 1, |vm, args| {
     convert(vm, args, Standard::Float, |number| number.to_float().map(Number::Float))
-})];
+})
+.doing(Intrinsic::ToFloat)];
 
 const COMPLEX_ONLY: &[Native] = &[Native::exact("construct", 2, complex)];
 

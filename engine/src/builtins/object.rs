@@ -5,8 +5,8 @@ use crate::heap::{Name, State, Value};
 use crate::vm::{Args, Native, Outcome, Vm, describe};
 
 pub const METHODS: &[Native] = &[
-    Native::exact("hasSlot", 1, has_slot),
-    Native::exact("slotValue", 1, |vm, args| local_slot(vm, args).map(|(_, value)| value)),
+    Native::exact("hasSlot", 1, has_slot).pure(),
+    Native::exact("slotValue", 1, |vm, args| local_slot(vm, args).map(|(_, value)| value)).pure(),
     Native::exact("slotNames", 0, slot_names),
     Native::exact("parent", 0, parent),
     Native::exact("removeSlot", 1, remove_slot),
@@ -17,8 +17,8 @@ pub const METHODS: &[Native] = &[
     Native::intercepted("call"),
     Native::intercepted("construct"),
     Native::exact("init", 0, |_, args| Ok(args.this())),
-    Native::exact("==", 1, |_, args| Ok(Value::bool(args.this().is_identical(args.get(0))))),
-    Native::exact("hash", 0, |_, args| Ok(Value::int(args.this().standard_hash()))),
+    Native::exact("==", 1, |_, args| Ok(Value::bool(args.this().is_identical(args.get(0))))).pure(),
+    Native::exact("hash", 0, |_, args| Ok(Value::int(args.this().standard_hash()))).pure(),
 ];
 
 fn name(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Name> {

@@ -6,11 +6,11 @@ use crate::vm::{Args, Native, Outcome, Purpose, Standard, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::exact("size", 0, |vm, args| Ok(Value::count(this(vm, args)?.scalar_count()))),
-    Native::exact("at", 1, at),
-    Native::exact("+", 1, concat),
-    Native::any("concat", concat),
-    Native::exact("hash", 0, |vm, args| Ok(Value::int(this(vm, args)?.value().standard_hash()))),
-    Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::String, &[Tag::Str])),
+    Native::exact("at", 1, at).pure(),
+    Native::exact("+", 1, concat).pure(),
+    Native::any("concat", concat).pure(),
+    Native::exact("hash", 0, |vm, args| Ok(Value::int(this(vm, args)?.value().standard_hash()))).pure(),
+    Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::String, &[Tag::Str])).pure(),
 ];
 
 #[inline]

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3};
 use super::arguments;
 use crate::heap::{Tag, Value};
 use crate::number::Number;
-use crate::vm::{Args, Native, Outcome, Vm, describe};
+use crate::vm::{Args, Intrinsic, Native, Outcome, Vm, describe};
 
 pub const METHODS: &[Native] = &[
     Native::exact("+", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a + b))),
@@ -13,24 +13,29 @@ pub const METHODS: &[Native] = &[
     Native::exact("*", 1, |vm, args| scaled(vm, args).map(|(a, b)| args.this().with_lanes(a * b))),
     Native::exact("/", 1, |vm, args| scaled(vm, args).map(|(a, b)| args.this().with_lanes(a / b))),
     Native::exact("negated", 0, |vm, args| Ok(args.this().with_lanes(-this(vm, args)?))),
-    Native::exact("==", 1, |vm, args| this(vm, args).map(|_| Value::bool(args.this().standard_equals(args.get(0))))),
-    Native::exact("hash", 0, |vm, args| this(vm, args).map(|_| Value::int(args.this().standard_hash()))),
-    Native::exact("dot", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.dot(b)))),
-    Native::exact("cross", 1, cross),
-    Native::exact("length", 0, |vm, args| Ok(float(this(vm, args)?.length()))),
-    Native::exact("lengthSquared", 0, |vm, args| Ok(float(this(vm, args)?.length_squared()))),
-    Native::exact("distance", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.distance(b)))),
-    Native::exact("distanceSquared", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.distance_squared(b)))),
-    Native::exact("normalized", 0, normalized),
-    Native::exact("normalizedOrZero", 0, |vm, args| Ok(args.this().with_lanes(this(vm, args)?.normalize_or_zero()))),
-    Native::exact("lerp", 2, lerp),
-    Native::exact("min", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.min(b)))),
-    Native::exact("max", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.max(b)))),
-    Native::exact("clamp", 2, clamp),
-    Native::exact("clampLength", 1, clamp_length),
-    Native::exact("angle", 0, |vm, args| Ok(float(planar(vm, args)?.to_angle()))),
-    Native::exact("perpendicular", 0, |vm, args| Ok(Value::vec2(planar(vm, args)?.perp()))),
-    Native::exact("rotated", 1, rotated),
+    Native::exact("==", 1, |vm, args| this(vm, args).map(|_| Value::bool(args.this().standard_equals(args.get(0)))))
+        .pure(),
+    Native::exact("hash", 0, |vm, args| this(vm, args).map(|_| Value::int(args.this().standard_hash()))).pure(),
+    Native::exact("dot", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.dot(b)))).doing(Intrinsic::Dot),
+    Native::exact("cross", 1, cross).pure(),
+    Native::exact("length", 0, |vm, args| Ok(float(this(vm, args)?.length()))).doing(Intrinsic::Length),
+    Native::exact("lengthSquared", 0, |vm, args| Ok(float(this(vm, args)?.length_squared())))
+        .doing(Intrinsic::LengthSquared),
+    Native::exact("distance", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.distance(b))))
+        .doing(Intrinsic::Distance),
+    Native::exact("distanceSquared", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.distance_squared(b))))
+        .doing(Intrinsic::DistanceSquared),
+    Native::exact("normalized", 0, normalized).pure(),
+    Native::exact("normalizedOrZero", 0, |vm, args| Ok(args.this().with_lanes(this(vm, args)?.normalize_or_zero())))
+        .pure(),
+    Native::exact("lerp", 2, lerp).pure(),
+    Native::exact("min", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.min(b)))).pure(),
+    Native::exact("max", 1, |vm, args| pair(vm, args).map(|(a, b)| args.this().with_lanes(a.max(b)))).pure(),
+    Native::exact("clamp", 2, clamp).pure(),
+    Native::exact("clampLength", 1, clamp_length).pure(),
+    Native::exact("angle", 0, |vm, args| Ok(float(planar(vm, args)?.to_angle()))).pure(),
+    Native::exact("perpendicular", 0, |vm, args| Ok(Value::vec2(planar(vm, args)?.perp()))).pure(),
+    Native::exact("rotated", 1, rotated).pure(),
 ];
 
 #[inline(always)]

@@ -512,6 +512,8 @@ pub struct Proto {
     /// In the order that they end, so inner regions come first.
     pub regions: Vec<Region>,
     pub boxed: Vec<BoxedRange>,
+    /// The locals that are assigned and in no cell, and where each exists.
+    pub variables: Vec<(Reg, Range<Label>)>,
     pub fallbacks: hashbrown::HashMap<ExprId, Fallback>,
     /// The arena of labels and of composition's declared names.
     pub name_lists: Vec<Symbol>,

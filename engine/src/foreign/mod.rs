@@ -49,4 +49,5 @@ pub mod generated {
     pub use super::shared::{ABI_VERSION, EXPORTED_BLOCKS, export_table};
     pub use super::signature::{Need, Parameter, Role, Signature};
     pub use super::types::{Description, InCell, Methods, Property, TypeDefinition, conversions, probes};
+    pub use crate::vm::Intrinsic;
 }

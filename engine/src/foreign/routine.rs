@@ -15,12 +15,14 @@ use super::shared::{self, Entry};
 use super::signature::{Role, Signature};
 use super::types::{HostType, TypeDefinition};
 use crate::heap::{Slot, Value};
-use crate::vm::{Args, Native, Outcome, Raised, Vm};
+use crate::vm::{Args, Effects, Intrinsic, Native, Outcome, Raised, Vm};
 
 /// An exported function, constant or accessor.
 pub trait Export {
     /// What it takes and answers.
     const SIGNATURE: &'static Signature<'static>;
+    /// What machine code may do instead of calling it.
+    const INTRINSIC: Option<Intrinsic> = None;
 
     /// Converts the arguments, runs the function and converts its result.
     fn run<'a>(call: &mut Call<'a>) -> Reply<'a>;
@@ -57,7 +59,8 @@ impl Routine {
 
     /// The native of a function with this signature.
     pub(super) const fn native(signature: &Signature<'static>, run: fn(&mut Vm, Args<'_>) -> Outcome) -> Native {
-        Native::any(signature.name, run).labelled(signature.labels).seeing_omissions()
+        let effects = if signature.calls_back { Effects::Any } else { Effects::Host };
+        Native::any(signature.name, run).labelled(signature.labels).seeing_omissions().changing(effects)
     }
 
     /// Runs a constant or an accessor.
@@ -101,7 +104,9 @@ pub(super) enum Content {
 impl Member {
     /// A Closure that runs `F`.
     pub const fn function<F: Export>() -> Member {
-        let way = Way::Native(const { &Routine::native(F::SIGNATURE, run_native::<F>) });
+        let way = Way::Native(
+            const { &Native { intrinsic: F::INTRINSIC, ..Routine::native(F::SIGNATURE, run_native::<F>) } },
+        );
         Member(Content::Routine(Routine::new::<F>(way)))
     }
 

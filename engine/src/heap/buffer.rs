@@ -62,8 +62,8 @@ impl Element for u8 {
 #[repr(C)]
 pub struct Buffer<E = Value> {
     header: Header,
-    len: Cell<u32>,
-    capacity: u32,
+    pub(super) len: Cell<u32>,
+    pub(super) capacity: u32,
     element: PhantomData<E>,
 }
 

@@ -10,7 +10,7 @@ pub struct Closure {
     /// What the `vm` layer runs. All the Closures of one literal share it.
     pub function: Raw,
     pub this: Slot,
-    capture_count: usize,
+    pub(super) capture_count: usize,
 }
 
 /// A Closure that was read as a member, and so remembers its receiver.

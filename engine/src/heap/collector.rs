@@ -21,6 +21,7 @@ pub(super) const LEAST_GROWTH: usize = 512 * 1024;
 const ELEMENTS_PER_SLICE: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub(super) enum Phase {
     /// Between cycles. Allocation sweeps the pages that it needs.
     Resting,

@@ -57,7 +57,7 @@ impl Trace for HostClass {
 
 const UNUSED: isize = 0;
 const EXCLUSIVE: isize = -1;
-const UNROOTED: isize = -2;
+pub(super) const UNROOTED: isize = -2;
 const EXPIRED: isize = -3;
 const MOVED: isize = -4;
 

@@ -13,6 +13,8 @@ mod closure;
 mod collector;
 mod handles;
 mod host;
+#[cfg(jit)]
+pub mod layout;
 mod map;
 mod names;
 mod object;

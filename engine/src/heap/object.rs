@@ -19,7 +19,7 @@ pub const MOST_INLINE_SLOTS: usize = 30;
 
 /// No slots of its own and a standard parent, so every standard method means what it says.
 const PRISTINE: u16 = 1;
-const OPEN: u16 = 2;
+pub(super) const OPEN: u16 = 2;
 /// The slots are in a buffer.
 const OUT_OF_LINE: u16 = 4;
 
@@ -32,8 +32,8 @@ pub(super) fn birth_flags(parent: Value, state: State) -> u16 {
 #[repr(C)]
 pub struct Object {
     header: Header,
-    shape: Cell<ShapeRef>,
-    slots: Cell<NonNull<Slot>>,
+    pub(super) shape: Cell<ShapeRef>,
+    pub(super) slots: Cell<NonNull<Slot>>,
 }
 
 /// An object with a note that scripts cannot see: how an error carries its message.
@@ -256,12 +256,17 @@ impl Heap {
         if shape.is_unique() {
             self.push_slot(object, value);
             let before = shape.owned_bytes();
-            shape.edit(|dictionary| dictionary.names.insert(name));
+            shape.edit(|dictionary| dictionary.names.insert(name, false.into()));
             self.account(shape.owned_bytes().saturating_sub(before));
         } else {
-            let extended = self.transition(shape, Transition::Add(name));
+            let extended = self.extended_shape(shape, name);
             self.extend(object, extended, value);
         }
+    }
+
+    /// The shape one step down the tree, which has `name` too.
+    pub fn extended_shape(&mut self, shape: ShapeRef, name: Name) -> ShapeRef {
+        self.transition(shape, Transition::Add(name))
     }
 
     /// Adds a slot, given the shape one step down the tree that has it.
@@ -311,7 +316,7 @@ impl Heap {
             buffer.truncate(last);
         }
         object.shape().edit(|dictionary| {
-            let moved_name = dictionary.names[last];
+            let moved_name = dictionary.names.keys()[last];
             dictionary.names.swap_remove_index(index);
             moved_name
         })

@@ -15,7 +15,7 @@ const LEAST_CAPACITY: usize = 4;
 #[repr(C)]
 pub struct Sequence<E = Value> {
     pub object: Object,
-    buffer: Cell<Gc<Buffer<E>>>,
+    pub(super) buffer: Cell<Gc<Buffer<E>>>,
 }
 
 impl<E: Element> Gc<Sequence<E>> {

@@ -11,7 +11,7 @@
 
 use std::cell::{Cell, OnceCell, UnsafeCell};
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 use super::{Boxed, Gc, Heap, Marker, Name, Raw, Trace, Value};
 
@@ -55,7 +55,8 @@ pub struct Shape {
 
 #[derive(Default)]
 pub(super) struct Dictionary {
-    pub names: IndexSet<Name, foldhash::fast::FixedState>,
+    /// With each, whether its slot has been assigned since the object had a dictionary.
+    pub names: IndexMap<Name, Cell<bool>, foldhash::fast::FixedState>,
     /// The shape that the object's children start with.
     pub child_shape: Option<ShapeRef>,
     /// Whoever must hear of changes to the object's set of slots.
@@ -106,10 +107,28 @@ impl Shape {
         self.steps().find(|shape| shape.added == Some(name)).map(|shape| shape.slot_count() - 1)
     }
 
+    /// Answers whether this is the first assignment to slot number `index` of a unique shape.
+    #[inline]
+    pub fn note_assignment(&self, index: usize) -> bool {
+        self.dictionary().is_some_and(|dictionary| !dictionary.names[index].replace(true))
+    }
+
+    /// Only a unique shape can tell that it was not.
+    #[cfg(jit)]
+    pub fn was_assigned(&self, index: usize) -> bool {
+        self.dictionary().is_none_or(|dictionary| dictionary.names[index].get())
+    }
+
+    /// What stays the same while a unique shape's object changes its shape. It is zero for a shape in the tree.
+    #[cfg(jit)]
+    pub fn dictionary_address(&self) -> usize {
+        self.dictionary().map_or(0, |dictionary| std::ptr::from_ref(dictionary).addr())
+    }
+
     /// The slot names, by index.
     pub fn names(&self) -> Vec<Name> {
         if let Some(dictionary) = self.dictionary() {
-            return dictionary.names.iter().copied().collect();
+            return dictionary.names.keys().copied().collect();
         }
         let mut names: Vec<Name> = self.steps().filter_map(|shape| shape.added).collect();
         names.reverse();
@@ -163,14 +182,14 @@ impl Trace for Shape {
 
     fn owned_bytes(&self) -> usize {
         let listed = self.listed.get().map_or(0, |names| size_of_val(&**names));
-        listed + self.dictionary().map_or(0, |dictionary| size_of::<Dictionary>() + dictionary.names.capacity() * 24)
+        listed + self.dictionary().map_or(0, |dictionary| size_of::<Dictionary>() + dictionary.names.capacity() * 32)
     }
 }
 
 impl Dictionary {
     fn trace(&self, marker: &mut Marker) {
         self.traced_in.set(marker.colour);
-        self.names.iter().for_each(|name| marker.cell(name.string()));
+        self.names.keys().for_each(|name| marker.cell(name.string()));
         marker.optional(self.child_shape);
         marker.optional(self.observer);
     }
@@ -207,8 +226,12 @@ impl Heap {
                 dictionary.trace(&mut self.marker);
             }
         });
-        let dictionary = dictionary
-            .unwrap_or_else(|| Box::new(Dictionary { names: old.names().into_iter().collect(), ..Default::default() }));
+        let dictionary = dictionary.unwrap_or_else(|| {
+            Box::new(Dictionary {
+                names: old.names().into_iter().map(|name| (name, false.into())).collect(),
+                ..Default::default()
+            })
+        });
         self.shade_cell(old);
         let shape = Shape { count: Cell::new(dictionary.names.len() as u32), ..self.shape(old.parent, state) };
         let shape = self.boxed(shape);

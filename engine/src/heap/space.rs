@@ -23,7 +23,7 @@ const LEAST_SPARE_BYTES: usize = 64 * 1024;
 const PAGES_SWEPT_PER_REFILL: usize = 8;
 
 #[repr(C)]
-struct FreeCell {
+pub(super) struct FreeCell {
     /// Zero, which reads as [`Kind::Free`] with no colour.
     header: u64,
     next: *mut FreeCell,
@@ -114,7 +114,7 @@ struct Blocks {
 }
 
 pub(super) struct Space {
-    free: [*mut FreeCell; CLASS_COUNT],
+    pub free: [*mut FreeCell; CLASS_COUNT],
     /// Indexed by class. No cell is empty, so class zero holds the large cells.
     classes: Box<[Blocks; CLASS_COUNT]>,
     /// Dead large cells, by size.
@@ -150,10 +150,16 @@ impl Space {
             self.classes[LARGE].swept.push(block);
             return (start, bytes);
         }
+        let taken = self.replenish(bytes, colour);
+        (self.pop(bytes).expect("a refilled list is not empty"), taken)
+    }
+
+    /// Replaces the empty free list for small cells of `bytes`. Answers how many bytes the new one has.
+    pub fn replenish(&mut self, bytes: usize, colour: u8) -> usize {
         let class = bytes.div_ceil(GRAIN);
         let list = self.classes[class].next_free_list(class * GRAIN, colour);
         self.free[class] = list.first;
-        (self.pop(bytes).expect("a refilled list is not empty"), list.bytes)
+        list.bytes
     }
 
     /// Queues every block for sweeping, once marking is complete.

@@ -18,13 +18,13 @@ const MOST_INLINE_BYTES: usize = 240;
 const SCALARS_PER_LANDMARK: usize = 32;
 
 const SHARED: u16 = 1;
-const INTERNED: u16 = 2;
+pub(super) const INTERNED: u16 = 2;
 
 /// The header's `extra` is the length in bytes. The bytes follow, or a [`Share`] does.
 #[repr(C)]
 pub struct Str {
     header: Header,
-    scalars: u32,
+    pub(super) scalars: u32,
     /// Zero until it is first needed.
     hash: Cell<u32>,
 }

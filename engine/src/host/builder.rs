@@ -11,7 +11,7 @@ use crate::builtins::print::Output;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::domains::MostDomains;
 use crate::modules::{Catalogue, CoreError};
-use crate::vm::{Limits, Realm, RealmBuilder, Stress, Vm};
+use crate::vm::{JitOptions, JitStress, Limits, Realm, RealmBuilder, Stress, Vm};
 use crate::{Result, Threads, actors, builtins, library, modules, parallel, tasks};
 
 /// The frozen prelude, built by the first engine of the process.
@@ -59,7 +59,11 @@ pub struct Builder {
 impl Default for Builder {
     fn default() -> Builder {
         Builder {
-            limits: Limits { memory: 2 << 30, call_depth: 200_000 },
+            limits: Limits {
+                memory: 2 << 30,
+                call_depth: 200_000,
+                jit: JitOptions { is_on: true, ..JitOptions::default() },
+            },
             on_error: None,
             assets: Default::default(),
             threads: Threads::default(),
@@ -84,9 +88,29 @@ impl Builder {
         Builder { output: Some(Box::new(Guarded(writer))), ..self }
     }
 
-    /// Whether hot code may be compiled to machine code. There is only the interpreter so far, so either setting
-    /// runs that; `false` will always select it.
-    pub fn jit(self, _is_allowed: bool) -> Builder {
+    /// Whether hot code is compiled to machine code, on a thread that all engines share. The default is that it is,
+    /// with the feature `jit`, on x86-64 Linux and macOS. Results are the same either way.
+    pub fn jit(mut self, is_on: bool) -> Builder {
+        self.limits.jit.is_on = is_on;
+        self
+    }
+
+    /// Has the compiler say on standard error what it compiles, and where and why that code is left.
+    pub fn jit_log(mut self, is_logged: bool) -> Builder {
+        self.limits.jit.is_logged = is_logged;
+        self
+    }
+
+    /// Has the compiler name its code in `/tmp/perf-PID.map`, where the `perf` profiler looks.
+    pub fn perf_map(mut self, is_mapped: bool) -> Builder {
+        self.limits.jit.is_mapped = is_mapped;
+        self
+    }
+
+    /// Runs machine code at every chance. It is very slow, and only for testing the engine.
+    #[doc(hidden)]
+    pub fn jit_stress(mut self, stress: JitStress) -> Builder {
+        self.limits.jit.stress = Some(stress);
         self
     }
 

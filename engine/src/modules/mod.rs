@@ -168,6 +168,7 @@ fn import_located(vm: &mut Vm, args: Args<'_>, specifier: &str, location: Option
 
 /// The path from the root that `specifier` means in the file that is importing it.
 fn locate(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> {
+    vm.demand_frames(args)?;
     let importer = vm.calling_module(args);
     let has_assets = vm.extension::<Modules>().root.as_ref().is_some_and(|root| root.is_assets);
     let location = importer.as_ref().and_then(|module| module.location.as_deref());

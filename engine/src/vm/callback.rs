@@ -7,7 +7,7 @@
 use super::dispatch::Pc;
 use super::fault::Pending;
 use super::stack::Frame;
-use super::{Args, Escape, Limit, Outcome, Raised, Vm};
+use super::{Args, Escape, Limit, Outcome, Raised, Vm, jit};
 use crate::compile::bytecode::WINDOW_HEAD;
 use crate::heap::{Marker, Slot, Value};
 
@@ -26,6 +26,7 @@ struct Parked {
     /// How many values were pinned before.
     pins: usize,
     serial: u64,
+    machine_code: jit::Parked,
 }
 
 #[derive(Default)]
@@ -88,12 +89,14 @@ impl Vm {
         let (escape, pins) = (self.escape.take().map(Box::new), self.callbacks.pins.len());
         self.callbacks.last_serial += 1;
         let (caller, serial) = ((base, link.next().previous()), self.callbacks.last_serial);
-        self.callbacks.parked.push(Parked { slots, caller, top, escape, pins, serial });
+        self.callbacks.parked.push(Parked { slots, caller, top, escape, pins, serial, machine_code: self.jit.park() });
         Ok(())
     }
 
     fn unpark(&mut self) -> Outcome<()> {
-        let Parked { mut slots, caller, escape, pins, .. } = self.callbacks.parked.pop().expect("a stack is parked");
+        let Parked { mut slots, caller, escape, pins, machine_code, .. } =
+            self.callbacks.parked.pop().expect("a stack is parked");
+        self.jit.unpark(machine_code);
         self.finish_marking_stack();
         self.trim_stack();
         self.swap_stack(&mut slots);
@@ -147,9 +150,13 @@ impl Vm {
         self.hold(Pending::Resume(Box::new(departure)))
     }
 
-    /// Whether `is_there` holds for the frames of any native that is waiting for a callback.
+    /// Whether `is_there` holds for the frames of any native that is waiting for a callback. Frames in machine code
+    /// cannot be searched, so it is taken to hold for them.
     pub(super) fn any_parked(&mut self, is_there: impl Fn(&Vm, Option<Frame>) -> bool) -> bool {
         (0..self.callbacks.parked.len()).any(|index| {
+            if self.callbacks.parked[index].machine_code.is_running() {
+                return true;
+            }
             let (base, pc) = self.callbacks.parked[index].caller;
             // Only the search sees the exchange, so the running frame's registers may be left as they are.
             self.stack.exchange(&mut self.callbacks.parked[index].slots);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::Vm;
 use super::dispatch::{self, Instr, Pc};
+use super::jit::Warmth;
 use super::module::ModuleRef;
 use crate::compile::Fallbacks;
 use crate::compile::bytecode::{Op, Proto};
@@ -24,6 +25,7 @@ pub(super) struct Code {
     pub previous: Option<CodeRef>,
     /// The bytecode's lists of names, interned. The module keeps them alive.
     pub name_lists: Box<[Name]>,
+    pub warmth: Warmth,
     instrs: Box<[Instr]>,
 }
 
@@ -45,6 +47,7 @@ impl Trace for Code {
     fn trace(&self, marker: &mut Marker) {
         marker.cell(self.module);
         marker.optional(self.previous);
+        self.warmth.trace(marker);
         self.instrs.iter().for_each(|instr| marker.optional(instr.cache()));
     }
 
@@ -65,6 +68,15 @@ impl Vm {
         let name_lists: Box<[Name]> = proto.name_lists.iter().map(|&name| module.name(&mut self.heap, name)).collect();
         let instrs =
             (0..proto.ops.len()).map(|index| dispatch::link(self, module, &proto, &name_lists, index)).collect();
-        self.heap.boxed(Code { proto, module, scope, fallbacks, previous, name_lists, instrs })
+        self.heap.boxed(Code {
+            proto,
+            module,
+            scope,
+            fallbacks,
+            previous,
+            name_lists,
+            warmth: Warmth::default(),
+            instrs,
+        })
     }
 }

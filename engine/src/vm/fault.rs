@@ -58,6 +58,12 @@ pub(super) enum Pending {
         closure: Gc<Closure>,
         count: usize,
     },
+    /// Nor is this: the native in this window must see its callers, and some of them are in machine code.
+    #[cfg_attr(not(jit), expect(dead_code, reason = "there is no machine code"))]
+    Again {
+        window: usize,
+        count: usize,
+    },
 }
 
 /// What went wrong.
@@ -217,7 +223,7 @@ impl Vm {
             Pending::Error(error) => Ok(error),
             Pending::Limit(limit) => Err(limit),
             Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
-            Pending::Resume(_) | Pending::Forward { .. } | Pending::Cancel => {
+            Pending::Resume(_) | Pending::Forward { .. } | Pending::Again { .. } | Pending::Cancel => {
                 unreachable!("these are taken up at once")
             }
         }

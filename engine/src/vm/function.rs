@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::Vm;
 use super::code::CodeRef;
 use super::dispatch::Pc;
+use super::jit::Entries;
 use super::module::ModuleRef;
 use super::native::{Arity, Native, NativeFn};
 use crate::compile::Fallbacks;
@@ -24,6 +25,7 @@ pub struct Function {
     pub(super) frame_bytes: Cell<usize>,
     pub(super) plain_entry: Cell<Pc>,
     pub(super) method_entry: Cell<Pc>,
+    pub(super) machine: Entries,
     /// A native's, copied here to save a load. No count suits a script.
     pub(super) arity: Arity,
     pub(super) run: NativeFn,
@@ -61,6 +63,7 @@ impl Function {
             frame_bytes: Cell::new(0),
             plain_entry: Cell::new(Pc::exit()),
             method_entry: Cell::new(Pc::exit()),
+            machine: Entries::default(),
             arity: native.arity,
             run: native.run,
             body,
@@ -137,6 +140,7 @@ impl Vm {
         let previous = script.code.get().inspect(|&previous| self.heap.shade_cell(previous));
         let code = self.link(module, scope, proto, fallbacks, previous);
         script.code.set(Some(code));
+        function.machine.reset();
         function.ready_count.set(if code.proto.has_rest() { usize::MAX } else { code.proto.params.len() });
         function.frame_bytes.set(code.proto.frame_size * size_of::<Slot>());
         function.plain_entry.set(code.pc(0));

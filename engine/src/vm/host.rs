@@ -29,6 +29,12 @@ pub trait Field: Sync {
     fn get(&'static self, vm: &mut Vm, owner: Value) -> Outcome;
 
     fn set(&'static self, vm: &mut Vm, owner: Value, value: Value) -> Outcome<()>;
+
+    /// Where it is in its owner, if using it only copies a number.
+    #[cfg(jit)]
+    fn plain(&self) -> Option<super::PlainField> {
+        None
+    }
 }
 
 /// Reads what lookup did not find, if the receiver stands for something that has such a member.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::dispatch::Pc;
 use super::fault::Pending;
 use super::function::{FunctionRef, function_of};
-use super::stack::{BASE_OFFSET, Link};
+use super::stack::{BASE_OFFSET, Frame, Link};
 use super::{Args, Limit, Native, Outcome, Problem, Raised, Standard, Vm, describe};
 use crate::compile::bytecode::WINDOW_HEAD;
 use crate::heap::{Closure, Gc, Name, Object, Value};
@@ -107,6 +107,16 @@ impl Vm {
             };
         }
         Err(self.exceed(Limit::CallDepth(self.limits.call_depth)))
+    }
+
+    /// Runs the native in `window` once more, now that `frame` and all its callers are in the stack.
+    #[cold]
+    pub(super) fn call_again(&mut self, frame: Frame, window: usize, count: usize) -> Pc {
+        self.pending = Pending::default();
+        let closure = self.stack.get(window).as_plain_closure().expect("a window starts with its Closure");
+        let call = Call { window, count, labels: &[], link: Link(self.stack.get(window + 1)) };
+        let target = Target::Activate { closure, this: self.stack.get(window + BASE_OFFSET), home: None };
+        self.invoke(call, target).unwrap_or_else(|_| self.throw(Some(frame)))
     }
 
     /// The method that lookup from `start` finds for `receiver`.

@@ -18,6 +18,8 @@ mod fiber;
 mod function;
 mod host;
 mod invoke;
+#[cfg_attr(not(jit), path = "no_jit.rs")]
+mod jit;
 mod lookup;
 mod module;
 mod native;
@@ -44,9 +46,12 @@ pub use self::fiber::{Exit, Fiber, Resume};
 pub use self::function::FunctionRef;
 use self::host::Hosted;
 pub use self::host::{Class, Field};
+use self::jit::Jit;
+#[cfg(jit)]
+pub use self::jit::{PlainField, Scalar};
 use self::lookup::Lookups;
 pub use self::module::ModuleRef;
-pub use self::native::{Args, Native};
+pub use self::native::{Args, Effects, Intrinsic, Native};
 pub use self::poll::Stress;
 pub use self::realm::{Realm, RealmBuilder, Standard};
 pub use self::script::{Replacements, Script, ScriptFunction};
@@ -60,6 +65,28 @@ use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
 pub struct Limits {
     pub memory: usize,
     pub call_depth: usize,
+    pub jit: JitOptions,
+}
+
+/// Whether and how hot code is compiled.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(not(jit), expect(dead_code, reason = "a host's options build with and without the feature"))]
+pub struct JitOptions {
+    pub is_on: bool,
+    pub stress: Option<JitStress>,
+    /// Says on standard error what is compiled, and why it is left.
+    pub is_logged: bool,
+    /// Tells `perf` the names of what is compiled.
+    pub is_mapped: bool,
+}
+
+/// Ways to run machine code at every chance, for finding the compiler's faults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JitStress {
+    /// Compiles, on the script's own thread, whatever has run a few times.
+    Eager,
+    /// That, and the code leaves to the interpreter at random.
+    Exits,
 }
 
 impl Limits {
@@ -105,6 +132,7 @@ pub struct Vm {
     lookups: Lookups,
     hosted: Hosted,
     callbacks: Callbacks,
+    jit: Jit,
     /// The Closures of the engine's own scripts, by the address of their description.
     script_functions: HashMap<usize, Gc<Closure>>,
     scripts: HashMap<usize, ModuleRef>,
@@ -144,6 +172,7 @@ impl Vm {
             lookups: Lookups::default(),
             hosted: Hosted::default(),
             callbacks: Callbacks::default(),
+            jit: Jit::default(),
             script_functions: HashMap::new(),
             scripts: HashMap::new(),
             extensions: Vec::new(),

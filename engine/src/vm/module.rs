@@ -136,6 +136,7 @@ impl Vm {
 
     /// `module` with other code, and the same scopes.
     pub fn new_version(&mut self, module: ModuleRef, unit: Arc<Unit>) -> ModuleRef {
+        self.drop_machine_code();
         // The list would keep the old code alive.
         module.resolved_sites.forget(&mut self.heap);
         let location = module.location.clone();

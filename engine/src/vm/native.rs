@@ -38,6 +38,50 @@ pub struct Native {
     /// Whether a skipped argument is left absent, for [`Args::given`], rather than made `null`.
     pub sees_omissions: bool,
     pub run: NativeFn,
+    pub effects: Effects,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+/// What a native may change of what existed before its call. Machine code keeps the rest in registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effects {
+    /// Nothing that machine code reads by itself: no slot, variable, element of a sequence, or host's value.
+    None,
+    /// Of those, only the host's values.
+    Host,
+    /// Of those, only the elements and sizes of sequences.
+    Elements,
+    /// Only a native with these may call back. Others may forward, which costs machine code more the first time.
+    Any,
+}
+
+/// What a native does, if machine code can do the same with no call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Intrinsic {
+    /// The buffer of an Array or a List.
+    Elements,
+    NewList,
+    IsEmpty,
+    ContainsKey,
+    AtIfAbsent,
+    Dot,
+    Distance,
+    DistanceSquared,
+    Length,
+    LengthSquared,
+    ToFloat,
+    SquareRoot,
+    /// These three answer an Integer.
+    Floor,
+    Ceiling,
+    Truncate,
+    Absolute,
+    Minimum,
+    Maximum,
+    Clamp,
+    Vec2,
+    Vec3,
 }
 
 impl Native {
@@ -47,7 +91,15 @@ impl Native {
     }
 
     pub const fn between(name: &'static str, least: u32, most: u32, run: NativeFn) -> Native {
-        Native { name, arity: Arity { least, most }, labels: &[], sees_omissions: false, run }
+        Native {
+            name,
+            arity: Arity { least, most },
+            labels: &[],
+            sees_omissions: false,
+            run,
+            effects: Effects::Any,
+            intrinsic: None,
+        }
     }
 
     /// Takes any number of arguments, as a script's Closure does.
@@ -63,6 +115,19 @@ impl Native {
     /// For a native that tells a skipped argument from `null`. It must read those with [`Args::given`].
     pub const fn seeing_omissions(self) -> Native {
         Native { sees_omissions: true, ..self }
+    }
+
+    pub const fn changing(self, effects: Effects) -> Native {
+        Native { effects, ..self }
+    }
+
+    /// See [`Effects::None`].
+    pub const fn pure(self) -> Native {
+        self.changing(Effects::None)
+    }
+
+    pub const fn doing(self, intrinsic: Intrinsic) -> Native {
+        Native { intrinsic: Some(intrinsic), ..self.pure() }
     }
 
     /// `Object.call` or `Object.construct`. The machine runs these itself, because they pass labels along.

@@ -10,13 +10,17 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
+use super::code::CodeRef;
 use super::dispatch::Pc;
+use super::jit::Jit;
 use super::lookup::Lookups;
 use super::stack::Stack;
 use super::{Callbacks, Escape, Extension, Hosted, Limit, ModuleRef, Outcome, Vm};
+use crate::compile::bytecode::Op;
 use crate::heap::{Gc, Heap, Marker, Object, Roots};
 
-const TICKS_PER_POLL: i32 = 1024;
+/// A prime, so that the polls in a loop do not all sample the same call.
+pub(super) const TICKS_PER_POLL: i32 = 1021;
 /// While the collector is behind, its steps come this close together.
 const TICKS_WHEN_BEHIND: i32 = 256;
 
@@ -31,12 +35,13 @@ pub enum Stress {
 
 struct MachineRoots<'a> {
     stack: &'a mut Stack,
-    /// Where the running frame starts, and where the live part of the stack ends.
+    /// Where the innermost frame with a whole chain of links starts, and where the live part of the stack ends.
     base: usize,
     top: usize,
     lookups: &'a mut Lookups,
     hosted: &'a Hosted,
     callbacks: &'a Callbacks,
+    jit: &'a mut Jit,
     scripts: &'a HashMap<usize, ModuleRef>,
     extensions: &'a [(TypeId, Box<dyn Extension>)],
     escape: Option<&'a Escape>,
@@ -50,6 +55,7 @@ impl Roots for MachineRoots<'_> {
         self.extensions.iter().for_each(|(_, extension)| extension.trace(marker));
         self.hosted.trace(marker);
         self.callbacks.trace(marker);
+        self.jit.trace(marker);
         marker.optional(self.method_home);
         self.escape.inspect(|escape| escape.trace(marker));
     }
@@ -60,6 +66,7 @@ impl Roots for MachineRoots<'_> {
 
     fn forget_unmarked(&mut self, marker: &Marker) {
         self.lookups.forget_unmarked(marker);
+        self.jit.forget_unmarked(marker);
         self.extensions.iter().for_each(|(_, extension)| extension.forget_unmarked(marker));
     }
 }
@@ -86,6 +93,9 @@ impl Vm {
             _ => Err(self.exceed(Limit::CallDepth(self.limits.call_depth))),
         };
         if fits.is_err() {
+            if let Some(exit) = self.surface_to_enter(frame) {
+                return exit;
+            }
             self.calls_left += 1;
             return self.throw(self.caller(frame));
         }
@@ -96,6 +106,7 @@ impl Vm {
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
         self.heap.ticks = TICKS_PER_POLL;
         self.heap.age();
+        self.sample(pc);
         let is_interrupted = self.is_interrupted();
         if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() && !is_interrupted {
             return pc;
@@ -106,13 +117,17 @@ impl Vm {
             self.exceed(Limit::Interrupted);
             return self.throw(Some(frame));
         }
-        // The home that a send hands over is read by the very next instruction, and is stale anywhere else.
-        let is_entering = matches!(frame.code.proto.ops[frame.index], crate::compile::bytecode::Op::EnterMethod { .. });
-        self.method_home = self.method_home.filter(|_| is_entering);
-        match self.collect_as_needed(frame.base + frame.code.proto.frame_size) {
+        match self.collect_before(frame.code, frame.index, frame.base) {
             Ok(()) => pc,
             Err(_) => self.throw(Some(frame)),
         }
+    }
+
+    /// For the innermost frame, which is at `base` and about to run instruction `index`.
+    pub(super) fn collect_before(&mut self, code: CodeRef, index: usize, base: usize) -> Outcome<()> {
+        // The home that a send hands over is read by the very next instruction, and is stale anywhere else.
+        self.method_home = self.method_home.filter(|_| matches!(code.proto.ops[index], Op::EnterMethod { .. }));
+        self.collect_as_needed(base + code.proto.frame_size)
     }
 
     #[inline]
@@ -175,7 +190,8 @@ impl Vm {
 
     fn with_roots<R>(&mut self, top: usize, collect: impl FnOnce(&mut Heap, &mut MachineRoots<'_>) -> R) -> R {
         let mut roots = MachineRoots {
-            base: self.base(),
+            base: self.jit.floor().unwrap_or_else(|| self.base()),
+            jit: &mut self.jit,
             stack: &mut self.stack,
             top,
             lookups: &mut self.lookups,

@@ -230,9 +230,14 @@ impl Realm {
             Some(object) => object.shape(),
             None => match value.packed_class() {
                 Some(class) => class.shape,
-                None => self.primitive_shapes[value.tag() as usize % PRIMITIVE_TAGS],
+                None => self.shape_of_primitive(value.tag()),
             },
         }
+    }
+
+    #[inline(always)]
+    pub fn shape_of_primitive(&self, tag: Tag) -> ShapeRef {
+        self.primitive_shapes[tag as usize % PRIMITIVE_TAGS]
     }
 
     /// `value`, then its parent, and so on up to `Object`.

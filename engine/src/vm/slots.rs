@@ -62,6 +62,10 @@ impl Vm {
         if was_unique {
             self.invalidate(name);
             self.tell_module(object);
+            self.slot_has_changed(object, name);
+        }
+        if name == self.realm.selectors.call {
+            self.call_has_changed(object);
         }
     }
 
@@ -89,6 +93,9 @@ impl Vm {
         if object.shape().is_unique() && (slot.get().is_closure() || value.is_closure()) {
             self.invalidate(name);
         }
+        if object.shape().note_assignment(index) {
+            self.slot_has_changed(object, name);
+        }
         self.heap.store(slot, value);
         Ok(())
     }
@@ -109,8 +116,10 @@ impl Vm {
         let Some(index) = object.shape().index_of(name) else { return Err(self.no_local_slot(name)) };
         let value = object.slots()[index].get();
         let moved = self.heap.remove_slot(object, index);
-        self.invalidate(name);
-        self.invalidate(moved);
+        for name in [name, moved] {
+            self.invalidate(name);
+            self.slot_has_changed(object, name);
+        }
         self.tell_module(object);
         Ok(value)
     }
@@ -120,6 +129,7 @@ impl Vm {
         if object.state() < state {
             self.heap.restrict(object, state);
             self.tell_module(object);
+            self.state_has_changed(object);
         }
     }
 

@@ -219,10 +219,10 @@ impl Vm {
         Some(found.expect("a frame runs a version of its Closure's code"))
     }
 
-    /// The frame that called `frame`, at the instruction that did.
+    /// The frame that called `frame`, at the instruction that did; unless that was the host, or machine code.
     #[inline]
     pub(super) fn caller(&self, frame: Frame) -> Option<Frame> {
-        let link = Link(self.stack.get(frame.base - 1));
+        let link = Some(Link(self.stack.get(frame.base - 1))).filter(|link| !link.next().is_exit())?;
         self.frame(frame.base - BASE_OFFSET - link.window(), link.next().previous())
     }
 
@@ -285,6 +285,7 @@ impl Vm {
     pub(super) fn resize_stack(&mut self, len: usize) {
         let base = self.base();
         self.stack.resize(&mut self.heap, len);
+        self.jit.stack_has_moved();
         self.stack_end = self.stack.end();
         self.set_base(base);
     }

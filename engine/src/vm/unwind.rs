@@ -94,13 +94,18 @@ impl Goal {
 const OWNED: u64 = 1;
 
 #[inline(always)]
+pub(super) fn home_token(is_owned: bool, number: u64) -> Value {
+    Value::word(if is_owned { OWNED } else { 0 }, number)
+}
+
+#[inline(always)]
 pub(super) fn owns_home(token: Value) -> bool {
     token.head() >> 8 == OWNED
 }
 
 #[inline(always)]
 pub(super) fn inherited_home(token: Value) -> Value {
-    Value::word(0, token.bits())
+    home_token(false, token.bits())
 }
 
 impl Frame {
@@ -114,7 +119,7 @@ impl Vm {
     #[inline(always)]
     pub(super) fn new_home(&mut self) -> Value {
         self.next_home += 1;
-        Value::word(OWNED, self.next_home)
+        home_token(true, self.next_home)
     }
 
     /// Deals with whatever was raised at `frame`. Answers where to go on, which may be the exit.
@@ -122,6 +127,12 @@ impl Vm {
     pub(super) fn throw(&mut self, frame: Option<Frame>) -> Pc {
         if self.is_suspending() {
             return Pc::abrupt_exit();
+        }
+        if let Some(exit) = self.surface_to_throw(frame) {
+            return exit;
+        }
+        if let (Pending::Again { window, count }, Some(frame)) = (&self.pending, frame) {
+            return self.call_again(frame, *window, *count);
         }
         if let Pending::Cancel = self.pending {
             self.pending = Pending::default();
@@ -180,6 +191,9 @@ impl Vm {
         if let Some(slot) = self.find_region(frame, is_home) {
             return Ok(self.unwind(frame, Goal::Region(slot), value));
         }
+        if let Some(exit) = self.surface_to_repeat(frame) {
+            return Ok(exit);
+        }
         if self.any_parked(|vm, frame| vm.find_region(frame, is_home).is_some()) {
             return Ok(self.unwind(frame, Goal::Beyond(token.bits()), value));
         }
@@ -221,7 +235,7 @@ impl Vm {
             next = self.caller(frame);
         }
         if let Goal::Beyond(home) = goal {
-            self.callbacks.leaving_for = Some(Value::word(0, home));
+            self.callbacks.leaving_for = Some(home_token(false, home));
             self.escape = Some(Escape::bare(Ok(value)));
         } else if let Some(Escape { cause: Ok(error), .. }) = &mut self.escape {
             *error = value;

@@ -93,7 +93,9 @@ impl Vm {
     /// function loses its code. Its frames must have been pinned.
     pub fn replace_code(&mut self, function: FunctionRef, with: Binding) -> Binding {
         let script = function.as_script().expect("only a script is replaced");
+        self.drop_machine_code();
         function.ready_count.set(usize::MAX);
+        function.machine.reset();
         script.code.take().inspect(|&code| self.heap.shade_cell(code));
         let module = script.module.replace(with.module);
         self.heap.shade_cell(module);

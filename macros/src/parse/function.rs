@@ -17,8 +17,21 @@ pub struct Owner<'a> {
     pub is_host_type: bool,
 }
 
-const OPTIONS: &[&str] = &["skip", "name=", "named", "blocking", "constructor", "operator=", "each"];
-const MODULE_OPTIONS: usize = 4;
+const OPTIONS: &[&str] = &["skip", "name=", "named", "blocking", "same_as=", "constructor", "operator=", "each"];
+const MODULE_OPTIONS: usize = 5;
+/// The functions that machine code has instructions for, and the engine's names for those.
+const INTRINSICS: [(&str, &str); 10] = [
+    ("floor", "Floor"),
+    ("ceil", "Ceiling"),
+    ("truncate", "Truncate"),
+    ("abs", "Absolute"),
+    ("min", "Minimum"),
+    ("max", "Maximum"),
+    ("clamp", "Clamp"),
+    ("sqrt", "SquareRoot"),
+    ("vec2", "Vec2"),
+    ("vec3", "Vec3"),
+];
 
 /// Nothing, if it is skipped.
 pub fn function(
@@ -62,7 +75,14 @@ pub fn function(
     signature.uses_session = inputs.iter().any(|input| input.source == Source::Session);
     signature.calls_back = inputs.iter().any(|input| input.source == Source::Context);
     (signature.name, signature.role) = identity(written, &options, owner, signature.parameters.len())?;
+    signature.intrinsic = options.text("same_as")?.map(|name| intrinsic(&name)).transpose()?;
     Ok(Some(Member { ident: written.ident.clone(), signature, conditions: Vec::new(), result_span, running, inputs }))
+}
+
+fn intrinsic(name: &syn::LitStr) -> Result<&'static str> {
+    let found = INTRINSICS.into_iter().find(|(known, _)| *known == name.value()).map(|(_, variant)| variant);
+    let known = INTRINSICS.map(|(known, _)| format!("`{known}`")).join(", ");
+    found.ok_or_else(|| Error::new(name.span(), format!("expected one of {known}")))
 }
 
 fn check_exportable(written: &syn::Signature) -> Result<()> {

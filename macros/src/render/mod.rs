@@ -70,7 +70,8 @@ fn call() -> Ident {
 
 /// Defines the type `ident`, as a function with this signature and body.
 fn export(ident: &str, signature: &Signature, body: TokenStream) -> TokenStream {
-    let Signature { name, doc, role, parameters, result, uses_session, calls_back } = signature;
+    let Signature { name, doc, role, parameters, result, uses_session, calls_back, intrinsic } = signature;
+    let intrinsic = intrinsic.map(|variant| format_ident!("{variant}")).into_iter();
     let (ident, role, call) = (format_ident!("{ident}"), format_ident!("{}", format!("{role:?}")), call());
     let named = &parameters[..parameters.iter().rposition(|it| it.is_named).map_or(0, |last| last + 1)];
     let labels = named.iter().map(|parameter| if parameter.is_named { parameter.name.as_str() } else { "" });
@@ -92,6 +93,7 @@ fn export(ident: &str, signature: &Signature, body: TokenStream) -> TokenStream 
                 uses_session: #uses_session,
                 calls_back: #calls_back,
             };
+            #(const INTRINSIC: ::core::option::Option<__protos::Intrinsic> = ::core::option::Option::Some(__protos::Intrinsic::#intrinsic);)*
 
             #[inline(always)]
             fn run<'a>(#call: &mut __protos::Call<'a>) -> __protos::Reply<'a> {

@@ -30,7 +30,16 @@ pub fn properties(host_type: &HostType) -> Vec<TokenStream> {
         };
         let sharers: Vec<_> = all.extract_if(.., |(.., slot)| shares(slot)).collect();
         let setter = first.is_writable.then(|| setter(host_type, field, first));
-        properties.push(property(host_type, &first.signature, getter(&sharers), setter));
+        let property = property(host_type, &first.signature, getter(&sharers), setter);
+        let (ident, member) = (&host_type.ident, &field.member);
+        properties.push(match first.inner.is_none() && !host_type.is_enum && !host_type.is_packed {
+            // SAFETY: the offset and the type are those of the one field that the accessors use.
+            true => quote!(const {
+                let __property = #property;
+                unsafe { __property.stored_at(::core::mem::offset_of!(#ident, #member), |__this: &#ident| &__this.#member) }
+            }),
+            false => property,
+        });
     }
     properties
 }

@@ -21,12 +21,14 @@ impl StdMath {
 
     /// The greatest Integer that is not above `x`.
     #[inline(always)]
+    #[protos(same_as = "floor")]
     fn floor(x: Number) -> Result<Number, &'static str> {
         Rounding::Down.apply(x)
     }
 
     /// The least Integer that is not below `x`.
     #[inline(always)]
+    #[protos(same_as = "ceil")]
     fn ceil(x: Number) -> Result<Number, &'static str> {
         Rounding::Up.apply(x)
     }
@@ -39,12 +41,14 @@ impl StdMath {
 
     /// The Integer part of `x`.
     #[inline(always)]
+    #[protos(same_as = "truncate")]
     fn truncate(x: Number) -> Result<Number, &'static str> {
         Rounding::TowardZero.apply(x)
     }
 
     /// `x` without its sign, in the same family.
     #[inline(always)]
+    #[protos(same_as = "abs")]
     fn abs(x: Number) -> Number {
         match x {
             Number::Float(float) => Number::Float(float.abs()),
@@ -65,18 +69,21 @@ impl StdMath {
 
     /// The lesser argument, unchanged: `a` if they are equal, and NaN if either is.
     #[inline(always)]
+    #[protos(same_as = "min")]
     fn min(a: Number, b: Number) -> Number {
         replace_if(a, Ordering::Greater, b)
     }
 
     /// The greater argument, unchanged: `a` if they are equal, and NaN if either is.
     #[inline(always)]
+    #[protos(same_as = "max")]
     fn max(a: Number, b: Number) -> Number {
         replace_if(a, Ordering::Less, b)
     }
 
     /// `x`, or the bound that it passes, unchanged.
     #[inline(always)]
+    #[protos(same_as = "clamp")]
     fn clamp(x: Number, low: Number, high: Number) -> Result<Number, &'static str> {
         if low.partial_cmp(&high).is_none_or(Ordering::is_gt) {
             return Err("`low` must not be above `high`, and neither may be NaN");
@@ -107,6 +114,7 @@ impl StdMath {
     }
 
     /// The square root. That of a negative number is NaN.
+    #[protos(same_as = "sqrt")]
     fn sqrt(x: f64) -> f64 {
         x.sqrt()
     }

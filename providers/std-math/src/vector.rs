@@ -13,12 +13,14 @@ use crate::{Mat4, Quat, StdMath};
 impl StdMath {
     /// A vector in the plane.
     #[inline(always)]
+    #[protos(same_as = "vec2")]
     fn vec2(x: f32, y: f32) -> Vec2 {
         Vec2::new(x, y)
     }
 
     /// A vector in space.
     #[inline(always)]
+    #[protos(same_as = "vec3")]
     fn vec3(x: f32, y: f32, z: f32) -> Vec3 {
         Vec3::new(x, y, z)
     }

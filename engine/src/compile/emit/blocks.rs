@@ -92,6 +92,8 @@ impl<'a> Emitter<'a> {
             if local.is_boxed {
                 let range = local.boxed_at..self.here();
                 self.proto.boxed.push(BoxedRange { reg: local.reg, range, created: local.created_at });
+            } else if self.scopes.vars[var as usize].is_assigned {
+                self.proto.variables.push((local.reg, local.created_at..self.here()));
             }
         }
     }

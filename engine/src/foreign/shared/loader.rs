@@ -254,7 +254,7 @@ fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
         const VALUE: &[Parameter] = &[Parameter { name: "value", type_name: "", need: Need::Required }];
         let get = Signature { calls_back: false, ..signature(&field.get)? };
         let set = field.set.map(|set| routine(Signature { parameters: VALUE, ..get }, Some(set))).transpose()?;
-        Ok(Property { get: routine(get, field.get.entry)?, set })
+        Ok(Property { get: routine(get, field.get.entry)?, set, place: None })
     };
     let (fields, members) =
         (leak(items(&class.fields).iter().map(property))?, leak(items(&class.functions).iter().map(member))?);

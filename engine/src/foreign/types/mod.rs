@@ -16,6 +16,8 @@ use crate::builtins::arguments;
 use crate::convert::Traced;
 use crate::heap::{Gc, Object, Slot, State, Storage, Value};
 use crate::vm::{Args, Class, Field, Native, Outcome, Script, ScriptFunction, Standard, Vm};
+#[cfg(jit)]
+use crate::vm::{PlainField, Scalar};
 
 /// A Rust type that scripts can hold. [Derive](macro@crate::HostType) it.
 ///
@@ -195,23 +197,39 @@ impl Methods {
 pub struct Property {
     pub(super) get: Routine,
     pub(super) set: Option<Routine>,
+    /// Its offset and its type, if it is a field of a struct.
+    pub(super) place: Option<(usize, TypeId)>,
 }
 
 impl Property {
     /// One that `Get` reads.
     pub const fn read_only<Get: Export>() -> Property {
-        Property { get: Routine::direct::<Get>(), set: None }
+        Property { get: Routine::direct::<Get>(), set: None, place: None }
     }
 
     /// One that `Set` writes too.
     pub const fn writable<Get: Export, Set: Export>() -> Property {
-        Property { get: Routine::direct::<Get>(), set: Some(Routine::direct::<Set>()) }
+        Property { get: Routine::direct::<Get>(), set: Some(Routine::direct::<Set>()), place: None }
+    }
+
+    /// Lets machine code read and write it in place, if it is a number. The function only gives the type.
+    ///
+    /// # Safety
+    /// It must be a property of `T`, which has an `F` at `offset` that may be written if the property may.
+    pub const unsafe fn stored_at<T, F: 'static>(self, offset: usize, _: fn(&T) -> &F) -> Property {
+        Property { place: Some((offset, TypeId::of::<F>())), ..self }
     }
 }
 
 impl Field for Property {
     fn name(&self) -> &'static str {
         self.get.signature.name
+    }
+
+    #[cfg(jit)]
+    fn plain(&self) -> Option<PlainField> {
+        let (offset, id) = self.place?;
+        Some(PlainField { offset, scalar: Scalar::of(id)?, is_writable: self.set.is_some() })
     }
 
     fn get(&'static self, vm: &mut Vm, owner: Value) -> Outcome {

@@ -10,36 +10,37 @@ use super::{copies, search, sort, walks};
 use crate::builtins::{arguments, array};
 use crate::heap::{Buffer, Gc, Sequence, Slot, State, Tag, Value};
 use crate::library::{Library, bounds};
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Vm};
+use crate::vm::{Args, Effects, Intrinsic, Native, Outcome, Script, ScriptFunction, Vm};
 
 pub static LIBRARY: Library = Library::of(&[
-    Native::any("construct", construct),
+    Native::any("construct", construct).doing(Intrinsic::NewList),
     Native::exact("filled", 2, filled).labelled(&["n", "v"]),
     Native::exact("from", 1, from).labelled(&["iterable"]),
-    Native::exact("recognizes", 1, |_, args| Ok(Value::bool(args.get(0).is(Tag::List)))),
+    Native::exact("recognizes", 1, |_, args| Ok(Value::bool(args.get(0).is(Tag::List)))).pure(),
 ]);
 
 pub const METHODS: &[Native] = &[
     Native::exact("size", 0, array::size::<true>),
-    Native::exact("isEmpty", 0, |vm, args| Ok(Value::bool(subject::<true>(vm, args)?.len() == 0))),
+    Native::exact("isEmpty", 0, |vm, args| Ok(Value::bool(subject::<true>(vm, args)?.len() == 0)))
+        .doing(Intrinsic::IsEmpty),
     Native::exact("at", 1, array::at::<true>),
     Native::exact("atPut", 2, array::at_put::<true>),
-    Native::exact("first", 0, |vm, args| Ok(subject::<true>(vm, args)?.get(0).unwrap_or(Value::NULL))),
-    Native::exact("last", 0, last),
+    Native::exact("first", 0, |vm, args| Ok(subject::<true>(vm, args)?.get(0).unwrap_or(Value::NULL))).pure(),
+    Native::exact("last", 0, last).pure(),
     Native::exact("add", 1, add).labelled(&["v"]),
     Native::exact("addAll", 1, add_all).labelled(&["iterable"]),
-    Native::exact("insertAt", 2, insert_at).labelled(&["i", "v"]),
-    Native::exact("removeAt", 1, remove_at).labelled(&["i"]),
-    Native::exact("removeLast", 0, remove_last),
-    Native::exact("swapRemove", 1, swap_remove).labelled(&["i"]),
+    Native::exact("insertAt", 2, insert_at).changing(Effects::Elements).labelled(&["i", "v"]),
+    Native::exact("removeAt", 1, remove_at).changing(Effects::Elements).labelled(&["i"]),
+    Native::exact("removeLast", 0, remove_last).changing(Effects::Elements),
+    Native::exact("swapRemove", 1, swap_remove).changing(Effects::Elements).labelled(&["i"]),
     Native::exact("remove", 1, search::remove).labelled(&["v"]),
-    Native::exact("clear", 0, clear),
+    Native::exact("clear", 0, clear).changing(Effects::Elements),
     Native::exact("retain", 1, retain).labelled(&["p"]),
-    Native::exact("swap", 2, swap).labelled(&["i", "j"]),
+    Native::exact("swap", 2, swap).changing(Effects::Elements).labelled(&["i", "j"]),
     Native::exact("reverse", 0, reverse),
     Native::between("sort", 0, 1, sort::sort_list).labelled(&["less"]),
-    Native::exact("contains", 1, search::contains::<true>).labelled(&["v"]),
-    Native::exact("indexOf", 1, search::index_of).labelled(&["v"]),
+    Native::exact("contains", 1, search::contains::<true>).pure().labelled(&["v"]),
+    Native::exact("indexOf", 1, search::index_of).pure().labelled(&["v"]),
     Native::exact("each", 1, array::each::<true>),
     Native::exact("map", 1, walks::map::<true>).labelled(&["f"]),
     Native::exact("filter", 1, walks::filter::<true>).labelled(&["p"]),
@@ -49,8 +50,8 @@ pub const METHODS: &[Native] = &[
     Native::exact("any", 1, walks::any::<true>).labelled(&["p"]),
     Native::exact("all", 1, walks::all::<true>).labelled(&["p"]),
     Native::exact("minBy", 1, walks::min_by::<true>).labelled(&["f"]),
-    Native::exact("slice", 2, copies::slice::<true>).labelled(&["from", "to"]),
-    Native::exact("toArray", 0, copies::to_array),
+    Native::exact("slice", 2, copies::slice::<true>).pure().labelled(&["from", "to"]),
+    Native::exact("toArray", 0, copies::to_array).pure(),
 ];
 
 /// The last steps of the scripted methods. Each is named after its method, for the sake of messages.

@@ -20,10 +20,10 @@ const fn library(constructor: &'static [Native]) -> Library {
 const PAIR: &[&str] = &["a", "b"];
 
 const FUNCTIONS: &[Native] = &[
-    Native::any("contains", contains).labelled(&["s", "x"]),
-    Native::any("size", size).labelled(&["s"]),
-    Native::any("add", add).labelled(&["s", "x"]),
-    Native::any("remove", remove).labelled(&["s", "x"]),
+    Native::any("contains", contains).pure().labelled(&["s", "x"]),
+    Native::any("size", size).pure().labelled(&["s"]),
+    Native::any("add", add).pure().labelled(&["s", "x"]),
+    Native::any("remove", remove).pure().labelled(&["s", "x"]),
     Native::any("each", each).labelled(&["s", "block"]),
     Native::any("union", |vm, args| on_pair(vm, args, &UNION, union)).labelled(PAIR),
     Native::any("intersection", |vm, args| on_pair(vm, args, &INTERSECTION, select::<true>)).labelled(PAIR),

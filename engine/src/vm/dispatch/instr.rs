@@ -101,7 +101,7 @@ impl Pc {
     }
 
     #[inline(always)]
-    pub(super) fn is_exit(self) -> bool {
+    pub fn is_exit(self) -> bool {
         self.address().wrapping_sub(Pc::exit().address()) < size_of::<Exits>()
     }
 
@@ -153,8 +153,13 @@ impl Pc {
     }
 
     #[inline(always)]
-    pub(super) fn handler(self) -> Handler {
+    pub fn handler(self) -> Handler {
         self.instr().handler.get()
+    }
+
+    #[cfg(jit)]
+    pub fn replace_handler(self, handler: Handler) -> Handler {
+        self.instr().handler.replace(handler)
     }
 
     #[inline(always)]
@@ -248,8 +253,15 @@ impl Regs {
         Regs(self.0.wrapping_byte_add(usize::from(operand.0) * 8))
     }
 
+    /// The frame as it would be if it began so many slots higher.
+    #[cfg(jit)]
     #[inline(always)]
-    pub(super) fn nth(&self, index: usize) -> &Slot {
+    pub fn above(self, slots: usize) -> Regs {
+        Regs(self.0.wrapping_add(slots))
+    }
+
+    #[inline(always)]
+    pub fn nth(&self, index: usize) -> &Slot {
         // SAFETY: see the top of this file. `link` checks the whole run that an instruction uses.
         unsafe { &*self.0.add(index) }
     }
@@ -277,7 +289,7 @@ impl Regs {
     }
 
     #[inline(always)]
-    pub(super) fn as_ptr(self) -> *const Slot {
+    pub fn as_ptr(self) -> *const Slot {
         self.0
     }
 

@@ -4,7 +4,7 @@ use super::instr::{Pc, Regs};
 use super::operators::standard_sequence;
 use super::{go, jump, miss, next};
 use crate::compile::bytecode::WINDOW_HEAD;
-use crate::heap::{Buffer, Gc, Value, end_walk};
+use crate::heap::{Buffer, Element, Gc, Value, end_walk};
 use crate::vm::{Standard, Vm};
 
 /// The registers of an `each`.
@@ -32,40 +32,51 @@ impl Cursor {
 }
 
 pub(super) fn each_start(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
-    let state = regs.from(pc.d());
-    let source = state.nth(SOURCE).get();
-    let Some(buffer) = standard_sequence(source).map(|sequence| sequence.buffer()).or_else(|| source.as_buffer())
-    else {
-        return each_start_other(pc, regs, vm);
-    };
-    buffer.start_walk();
-    start(pc, regs, vm, buffer.value(), Value::int(0))
+    if begin_elements(regs.from(pc.d())) { jump::<false>(pc, regs, vm) } else { each_start_other(pc, regs, vm) }
 }
 
 #[inline(never)]
 fn each_start_other(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
-    let source = regs.from(pc.d()).nth(SOURCE).get();
-    let Some(object) = source.as_object() else { return miss(pc, regs, vm) };
-    if let Some(map) = source.as_any_map().filter(|_| object.is_pristine()) {
-        map.entries().start_walk();
-        return start(pc, regs, vm, map.entries().value(), Cursor::Entries.at(map.first_position() as i64));
-    }
-    if let Some(bytes) = source.as_bytes().filter(|_| object.is_pristine()) {
-        bytes.buffer().start_walk();
-        return start(pc, regs, vm, Value::internal(bytes.buffer()), Cursor::Octets.at(0));
+    let state = regs.from(pc.d());
+    if begin_other(state) {
+        return jump::<false>(pc, regs, vm);
     }
     // Only a frozen object can be a standard range. The fallback expects its receiver just where it is.
-    match pc.fallback().filter(|_| object.is_open()) {
+    match pc.fallback().filter(|_| state.nth(SOURCE).get().as_object().is_some_and(|object| object.is_open())) {
         Some(fallback) => go(fallback, regs, vm),
         None => miss(pc, regs, vm),
     }
 }
 
+/// Starts the `each` whose registers begin at `state`, if its source is a standard collection.
+#[inline]
+pub fn begin_walk(state: Regs) -> bool {
+    begin_elements(state) || begin_other(state)
+}
+
 #[inline(always)]
-fn start(pc: Pc, regs: Regs, vm: &mut Vm, walked: Value, cursor: Value) -> Pc {
-    regs.from(pc.d()).nth(WALKED).set_unbarriered(walked);
-    regs.from(pc.d()).nth(CURSOR).set_unbarriered(cursor);
-    jump::<false>(pc, regs, vm)
+fn begin_elements(state: Regs) -> bool {
+    let source = state.nth(SOURCE).get();
+    let buffer = standard_sequence(source).map(|sequence| sequence.buffer()).or_else(|| source.as_buffer());
+    buffer.inspect(|&buffer| start(state, buffer, buffer.value(), Value::int(0))).is_some()
+}
+
+#[inline(always)]
+fn begin_other(state: Regs) -> bool {
+    let source = Some(state.nth(SOURCE).get()).filter(|it| it.as_object().is_some_and(|object| object.is_pristine()));
+    if let Some(map) = source.and_then(Value::as_any_map) {
+        start(state, map.entries(), map.entries().value(), Cursor::Entries.at(map.first_position() as i64));
+        return true;
+    }
+    let octets = source.and_then(Value::as_bytes).map(|bytes| bytes.buffer());
+    octets.inspect(|&octets| start(state, octets, Value::internal(octets), Cursor::Octets.at(0))).is_some()
+}
+
+#[inline(always)]
+fn start<E: Element>(state: Regs, buffer: Gc<Buffer<E>>, walked: Value, cursor: Value) {
+    buffer.start_walk();
+    state.nth(WALKED).set_unbarriered(walked);
+    state.nth(CURSOR).set_unbarriered(cursor);
 }
 
 #[inline(always)]
@@ -88,37 +99,47 @@ fn pass<const PAIR: bool>(pc: Pc, regs: Regs, vm: &mut Vm, cursor: Value, [first
 pub(super) fn each_next<const PAIR: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let state = regs.from(pc.d());
     let Some(index) = state.nth(CURSOR).get().as_int() else { return each_next_other::<PAIR>(pc, regs, vm) };
-    match walked::<Value>(state).get(index as usize) {
-        Some(element) => pass::<PAIR>(pc, regs, vm, Value::int(index + 1), [element, Value::NULL]),
+    match advance_elements(state, index) {
+        Some((cursor, found)) => pass::<PAIR>(pc, regs, vm, cursor, found),
         None => next(pc, regs, vm),
     }
 }
 
 #[inline(never)]
 fn each_next_other<const PAIR: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
-    let state = regs.from(pc.d());
+    match advance_walk(regs.from(pc.d())) {
+        Some((cursor, found)) => pass::<PAIR>(pc, regs, vm, cursor, found),
+        None => next(pc, regs, vm),
+    }
+}
+
+#[inline(always)]
+fn advance_elements(state: Regs, index: i64) -> Option<(Value, [Value; 2])> {
+    Some((Value::int(index + 1), [walked::<Value>(state).get(index as usize)?, Value::NULL]))
+}
+
+/// The next cursor of the `each` whose registers begin at `state`, and what its block gets.
+#[inline(always)]
+pub fn advance_walk(state: Regs) -> Option<(Value, [Value; 2])> {
     let cursor = state.nth(CURSOR).get();
     let mut at = cursor.bits() as i64;
     if Cursor::Entries.is(cursor) {
         let entries = walked::<Value>(state);
-        while let (Some(key), Some(value)) = (entries.get(at as usize), entries.get(at as usize + 1)) {
+        loop {
+            let (key, value) = (entries.get(at as usize)?, entries.get(at as usize + 1)?);
             at += 2;
             if !key.is_absent() {
-                return pass::<PAIR>(pc, regs, vm, Cursor::Entries.at(at), [key, value]);
+                return Some((Cursor::Entries.at(at), [key, value]));
             }
         }
     } else if Cursor::Octets.is(cursor) {
-        if let Some(octet) = walked::<u8>(state).get(at as usize) {
-            return pass::<PAIR>(pc, regs, vm, Cursor::Octets.at(at + 1), [Value::int(octet.into()), Value::NULL]);
-        }
-    } else {
+        Some((Cursor::Octets.at(at + 1), [Value::int(walked::<u8>(state).get(at as usize)?.into()), Value::NULL]))
+    } else if Cursor::Count.is(cursor) {
         let stop = state.nth(WALKED).bits() as i64;
-        if at != stop {
-            let cursor = Cursor::Count.at(if at < stop { at + 1 } else { at - 1 });
-            return pass::<PAIR>(pc, regs, vm, cursor, [Value::int(at), Value::NULL]);
-        }
+        (at != stop).then(|| (Cursor::Count.at(if at < stop { at + 1 } else { at - 1 }), [Value::int(at), Value::NULL]))
+    } else {
+        advance_elements(state, at)
     }
-    next(pc, regs, vm)
 }
 
 pub(super) fn each_end(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {

@@ -28,13 +28,13 @@ mod vectors;
 pub(super) use self::calls::{call_from_host, send_from_host};
 pub(super) use self::instr::{Instr, Pc, Regs};
 pub(super) use self::link::link;
-pub(super) use self::loops::Cursor;
+pub(super) use self::loops::{Cursor, advance_walk, begin_walk};
 pub(super) use self::shortcuts::{CalleeKind, Shortcut};
 use super::Vm;
 use crate::heap::Value;
 
 /// Runs the instruction at `pc`, and perhaps many more. Answers where the loop goes on, in the frame `vm.regs`.
-type Handler = fn(Pc, Regs, &mut Vm) -> Pc;
+pub(super) type Handler = fn(Pc, Regs, &mut Vm) -> Pc;
 
 /// Runs until the entry ends. Answers whether it ended normally.
 #[inline(always)]

@@ -168,7 +168,7 @@ impl Pc {
 
     /// The valid entry that the site has for `shape`.
     #[inline(always)]
-    pub(super) fn entry_for(self, shape: ShapeRef) -> Option<EntryRef> {
+    pub(in crate::vm) fn entry_for(self, shape: ShapeRef) -> Option<EntryRef> {
         let first = self.entry();
         if is_shape(&first.shape, shape) {
             return Some(first);

@@ -4,7 +4,7 @@ use super::Execution;
 use crate::compile::bytecode::{Label, Reg, WINDOW_HEAD};
 use crate::heap::{Gc, Object, State, Value};
 use crate::syntax::ast::ExprId;
-use crate::vm::dispatch::{Cursor, Pc};
+use crate::vm::dispatch::{self, Cursor, Pc, Regs};
 use crate::vm::{Outcome, Standard, Vm};
 
 impl Vm {
@@ -15,6 +15,17 @@ impl Vm {
         self.heap.add_slot(range, selectors.stop, stop);
         self.heap.restrict(range, State::Frozen);
         range.value()
+    }
+
+    /// Starts the `each` whose registers begin at `state`, unless it must be really sent.
+    #[inline]
+    pub(in crate::vm) fn begin_walk(&self, state: Regs) -> bool {
+        let count = |&(start, stop): &(i64, i64)| {
+            let values = [Value::int(stop), Cursor::Count.at(start), Value::NULL];
+            values.into_iter().enumerate().for_each(|(index, value)| state.nth(index).set_unbarriered(value));
+        };
+        let bounds = || self.small_bounds(state.nth(2).get().as_object()?);
+        dispatch::begin_walk(state) || bounds().inspect(count).is_some()
     }
 
     /// The bounds of a range of small Integers that walks as the standard ones do.
@@ -31,12 +42,9 @@ impl Vm {
 impl Execution<'_> {
     pub(super) fn each_start(&mut self, state: Reg, next: Label, site: ExprId) -> Outcome<Pc> {
         let source = self.get(state + 2);
-        let Some((start, stop)) = source.as_object().and_then(|range| self.vm.small_bounds(range)) else {
+        if !self.vm.begin_walk(self.vm.stack.regs(self.frame.slot(state))) {
             return self.fall_back(site, source);
-        };
-        (state..)
-            .zip([Value::int(stop), Cursor::Count.at(start), Value::NULL])
-            .for_each(|(reg, value)| self.set(reg, value));
+        }
         Ok(self.frame.code.pc(next as usize))
     }
 

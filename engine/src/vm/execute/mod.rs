@@ -22,7 +22,13 @@ impl Vm {
     /// Runs the instruction at `pc` of the running frame, and answers where to go on.
     pub(super) fn execute(&mut self, pc: Pc) -> Pc {
         let frame = self.frame(self.base(), pc).expect("only a script executes");
-        Execution { vm: self, frame }.run().unwrap_or_else(|_| self.throw(Some(frame)))
+        self.execute_at(frame).unwrap_or_else(|_| self.throw(Some(frame)))
+    }
+
+    /// `frame` must be the running one.
+    #[inline]
+    pub(super) fn execute_at(&mut self, frame: Frame) -> Outcome<Pc> {
+        Execution { vm: self, frame }.run()
     }
 
     pub(super) fn constant(&mut self, module: super::ModuleRef, constant: Constant) -> Value {

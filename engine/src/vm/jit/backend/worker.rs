@@ -1,0 +1,72 @@
+//! The one thread that compiles for every engine of the process. It ends with the last engine that has used it.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use cranelift_codegen::Context;
+
+use super::MachineCode;
+use crate::vm::jit::graph::Graph;
+
+pub struct Job {
+    graph: Mutex<Graph>,
+    /// The code and how long it took, or why there is none.
+    pub outcome: OnceLock<Result<(MachineCode, Duration), String>>,
+}
+
+impl Job {
+    pub fn new(graph: Graph) -> Arc<Job> {
+        Arc::new(Job { graph: Mutex::new(graph), outcome: OnceLock::new() })
+    }
+
+    pub fn run_here(&self) {
+        stacker::maybe_grow(512 * 1024, 4 << 20, || self.run(&mut Context::new()));
+    }
+
+    fn run(&self, context: &mut Context) {
+        let (graph, started) =
+            (std::mem::take(&mut *self.graph.lock().unwrap_or_else(PoisonError::into_inner)), Instant::now());
+        let compiled = panic::catch_unwind(AssertUnwindSafe(|| super::compile(graph, context)));
+        let compiled = compiled.unwrap_or_else(|_| Err("the compiler panicked".into()));
+        _ = self.outcome.set(compiled.map(|code| (code, started.elapsed())));
+    }
+}
+
+pub struct Worker {
+    /// A job that its engine has dropped is skipped.
+    jobs: Option<Sender<Weak<Job>>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Worker {
+    /// Nothing, if no thread can be started.
+    pub fn shared() -> Option<Arc<Worker>> {
+        static RUNNING: Mutex<Weak<Worker>> = Mutex::new(Weak::new());
+        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        running.upgrade().or_else(|| Worker::start().map(Arc::new).inspect(|worker| *running = Arc::downgrade(worker)))
+    }
+
+    fn start() -> Option<Worker> {
+        let (jobs, queue) = mpsc::channel::<Weak<Job>>();
+        let work = move || {
+            let mut context = Context::new();
+            queue.into_iter().filter_map(|job| job.upgrade()).for_each(|job| job.run(&mut context));
+        };
+        let thread = thread::Builder::new().name("protos-jit".into()).stack_size(8 << 20).spawn(work).ok()?;
+        Some(Worker { jobs: Some(jobs), thread: Some(thread) })
+    }
+
+    pub fn submit(&self, job: &Arc<Job>) {
+        self.jobs.iter().for_each(|jobs| _ = jobs.send(Arc::downgrade(job)));
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.jobs = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}

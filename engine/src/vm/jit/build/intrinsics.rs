@@ -1,0 +1,185 @@
+//! Natives that become instructions.
+//!
+//! Each builds only the cases in which it is sure to do what the native does. For the others the native is called.
+
+use super::numbers::REALS;
+use super::state::Val;
+use super::{Builder, Step};
+use crate::compile::bytecode::Comparison;
+use crate::heap::{Slot, Tag, layout};
+use crate::vm::jit::graph::{FloatCC, IntCC, Memory, Op, Ty, Var};
+use crate::vm::{Intrinsic, Standard};
+
+impl Builder<'_> {
+    /// Ends the path, unless the native must be called after all.
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, this: Val, arguments: &[Val]) -> Step {
+        let tag_of_this = self.tag_of(this);
+        let result = match (intrinsic, arguments) {
+            (Intrinsic::Elements, &[sequence])
+                if let Some(tag @ (Tag::Array | Tag::List)) = self.likely_tag(sequence, 0) =>
+            {
+                let sequence = self.expect(sequence, tag)?;
+                Val::Pointer(Tag::Buffer, self.buffer(sequence))
+            }
+            (Intrinsic::NewList, _) if arguments.len() <= 8 => {
+                let (list, buffer) = self.allocate_sequence(
+                    Tag::List,
+                    arguments.len(),
+                    if arguments.is_empty() { 4 } else { arguments.len() },
+                );
+                for (index, &element) in arguments.iter().enumerate() {
+                    self.fill_slot(
+                        buffer,
+                        layout::ELEMENTS + (index * size_of::<Slot>()) as i32,
+                        element,
+                        Memory::FIXED,
+                    );
+                }
+                Val::Pointer(Tag::List, list)
+            }
+            (Intrinsic::IsEmpty, []) if tag_of_this == Some(Tag::List) => {
+                let size = self.size(this);
+                let size = self.unboxed(size);
+                Val::Flag(self.compare_to(IntCC::Equal, size, 0))
+            }
+            (Intrinsic::ContainsKey, &[key]) if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) => {
+                let found = self.find_in_map(this, key)?;
+                let is_absent = self.has_tag(found, Tag::Absent);
+                Val::Flag(self.not(is_absent))
+            }
+            (Intrinsic::AtIfAbsent, &[key, otherwise])
+                if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) =>
+            {
+                let found = self.find_in_map(this, key)?;
+                let is_absent = self.has_tag(found, Tag::Absent);
+                let is_there = self.not(is_absent);
+                self.split(is_there, |builder| builder.answer(found))?;
+                return self.answer_for_block(otherwise);
+            }
+            (Intrinsic::Dot | Intrinsic::Distance | Intrinsic::DistanceSquared, &[other])
+                if let Some(tag @ (Tag::Vec2 | Tag::Vec3)) = tag_of_this =>
+            {
+                let other = self.expect(other, tag)?;
+                let (own, other) = (self.unboxed(this), self.unboxed(other));
+                let difference = self.apply(Op::Subtract, own, other);
+                let pair = if intrinsic == Intrinsic::Dot { [own, other] } else { [difference; 2] };
+                self.dot(tag, pair, intrinsic == Intrinsic::Distance)
+            }
+            (Intrinsic::Length | Intrinsic::LengthSquared, [])
+                if let Some(tag @ (Tag::Vec2 | Tag::Vec3)) = tag_of_this =>
+            {
+                let own = self.unboxed(this);
+                self.dot(tag, [own; 2], intrinsic == Intrinsic::Length)
+            }
+            (Intrinsic::ToFloat, _) if this != Val::of(self.vm.realm.object(Standard::Float).value()) => return Ok(()),
+            _ => match self.reals(arguments)?.map(|reals| self.on_reals(intrinsic, &reals)).transpose()?.flatten() {
+                Some(result) => result,
+                None => return Ok(()),
+            },
+        };
+        self.answer(result)
+    }
+
+    /// Ends the path if `block` is a literal that only answers a constant, as in `() => 0`.
+    fn answer_for_block(&mut self, block: Val) -> Step {
+        use crate::compile::bytecode::{Op, Operand};
+        let Some(crate::vm::jit::runtime::Recipe::Closure(function)) = self.state.unmade(block).map(|it| it.recipe)
+        else {
+            return Ok(());
+        };
+        let Some(code) = function.code() else { return Ok(()) };
+        let [Op::Return { value: Operand::Constant(constant) }] = code.proto.ops[..] else { return Ok(()) };
+        let value = self.vm.constant(code.module, constant);
+        let value = self.constant(value);
+        self.answer(value)
+    }
+
+    pub(super) fn likely_tag(&self, argument: Val, position: usize) -> Option<Tag> {
+        self.tag_of(argument).or_else(|| self.site().operands.get(position)?.only())
+    }
+
+    /// The arguments, if each is always a small Integer or always a Float.
+    fn reals(&mut self, arguments: &[Val]) -> Step<Option<Vec<Val>>> {
+        let tag =
+            |(position, &argument): (usize, &Val)| self.likely_tag(argument, position).filter(|&tag| REALS.has(tag));
+        let Some(tags) = arguments.iter().enumerate().map(tag).collect::<Option<Vec<Tag>>>() else { return Ok(None) };
+        arguments.iter().zip(tags).map(|(&argument, tag)| self.expect(argument, tag)).collect::<Step<_>>().map(Some)
+    }
+
+    fn on_reals(&mut self, intrinsic: Intrinsic, reals: &[Val]) -> Step<Option<Val>> {
+        let tags: Vec<Option<Tag>> = reals.iter().map(|&real| self.tag_of(real)).collect();
+        let (are_alike, is_int) = (tags.iter().all(|tag| *tag == tags[0]), tags.first() == Some(&Some(Tag::Int)));
+        Ok(Some(match (intrinsic, reals) {
+            (Intrinsic::ToFloat, &[real]) => Val::Float(self.as_float(real)),
+            (Intrinsic::SquareRoot, &[real]) => {
+                let float = self.as_float(real);
+                Val::Float(self.pure(Op::SquareRoot, Ty::Float, &[float]))
+            }
+            (Intrinsic::Floor | Intrinsic::Ceiling | Intrinsic::Truncate, &[int]) if is_int => int,
+            (Intrinsic::Floor | Intrinsic::Ceiling | Intrinsic::Truncate, &[real]) => {
+                let mut float = self.unboxed(real);
+                let (size, most) =
+                    (self.pure(Op::Absolute, Ty::Float, &[float]), self.bits(Ty::Float, 4e18_f64.to_bits()));
+                let fits = self.pure(Op::FloatCompare(FloatCC::LessThan), Ty::Flag, &[size, most]);
+                self.guard(fits)?;
+                if intrinsic != Intrinsic::Truncate {
+                    float = self.pure(
+                        if intrinsic == Intrinsic::Floor { Op::Floor } else { Op::Ceiling },
+                        Ty::Float,
+                        &[float],
+                    );
+                }
+                Val::Int(self.pure(Op::Convert, Ty::Word, &[float]))
+            }
+            (Intrinsic::Absolute, &[real]) => {
+                let var = self.unboxed(real);
+                if is_int {
+                    let fits = self.compare_to(IntCC::NotEqual, var, i64::MIN as u64);
+                    self.guard(fits)?;
+                }
+                let size = self.pure(Op::Absolute, self.graph.inst(var).ty, &[var]);
+                if is_int { Val::Int(size) } else { Val::Float(size) }
+            }
+            (Intrinsic::Minimum, &[a, b]) if are_alike => self.replace_if(a, Comparison::Greater, b)?,
+            (Intrinsic::Maximum, &[a, b]) if are_alike => self.replace_if(a, Comparison::Less, b)?,
+            (Intrinsic::Clamp, &[real, low, high]) if are_alike => {
+                let is_in_order = self.compare_reals(Comparison::LessOrEqual, low, high)?;
+                self.guard(is_in_order)?;
+                let raised = self.replace_if(real, Comparison::Less, low)?;
+                self.replace_if(raised, Comparison::Greater, high)?
+            }
+            (Intrinsic::Vec2, [_, _]) | (Intrinsic::Vec3, [_, _, _]) => {
+                let first = self.as_single(reals[0]);
+                let mut lanes = self.pure(Op::Splat, Ty::Lanes, &[first]);
+                for (lane, &real) in (1..).zip(&reals[1..]) {
+                    let single = self.as_single(real);
+                    lanes = self.pure(Op::WithLane(lane), Ty::Lanes, &[lanes, single]);
+                }
+                Val::Vector(if intrinsic == Intrinsic::Vec2 { Tag::Vec2 } else { Tag::Vec3 }, lanes)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// `other` if `kept` compares with it so, and otherwise `kept`. Both are of one family, and neither may be NaN.
+    fn replace_if(&mut self, kept: Val, comparison: Comparison, other: Val) -> Step<Val> {
+        let (is_int, [old, new]) = (self.tag_of(kept) == Some(Tag::Int), [kept, other].map(|val| self.unboxed(val)));
+        if !is_int {
+            let is_ordered = self.pure(Op::FloatCompare(FloatCC::Ordered), Ty::Flag, &[old, new]);
+            self.guard(is_ordered)?;
+        }
+        let replaces = self.compare_reals(comparison, kept, other)?;
+        let chosen = self.pure(Op::Select, self.graph.inst(old).ty, &[replaces, new, old]);
+        Ok(if is_int { Val::Int(chosen) } else { Val::Float(chosen) })
+    }
+
+    /// Summed in the order that glam does, with a zero for the missing lane.
+    fn dot(&mut self, tag: Tag, [left, right]: [Var; 2], takes_root: bool) -> Val {
+        let products = self.apply(Op::Multiply, left, right);
+        let [x, y, z] = [0, 1, 2].map(|lane| self.pure(Op::Lane(lane), Ty::Single, &[products]));
+        let (sum, z) = (self.apply(Op::Add, x, y), if tag == Tag::Vec3 { z } else { self.bits(Ty::Single, 0) });
+        let sum = self.apply(Op::Add, sum, z);
+        let single = if takes_root { self.pure(Op::SquareRoot, Ty::Single, &[sum]) } else { sum };
+        Val::Float(self.pure(Op::Convert, Ty::Float, &[single]))
+    }
+}

@@ -1,0 +1,528 @@
+//! From bytecode and its profile to a graph, in one pass that interprets the code abstractly.
+//!
+//! The builder keeps what each register holds: a constant, an unboxed number, a pointer whose tag is known, or an
+//! object that has not been allocated. Calls are inlined by building the callee in the same state. Each instruction
+//! ends by handing its state to those that follow, where states that meet are merged.
+//!
+//! An instruction builds the cases that its profile has seen, behind guards. Whatever it has seen but has no code for,
+//! and at a site that keeps failing whatever its guards refuse, is a *miss*, which takes the general way.
+//!
+//! Invariant: an instruction's guards come before its first effect, since a guard leaves to run it again.
+
+mod calls;
+mod cases;
+mod emit;
+mod general;
+mod host_fields;
+mod inlining;
+mod intrinsics;
+mod loops;
+mod merge;
+mod numbers;
+mod objects;
+mod operators;
+mod sequences;
+mod snapshots;
+mod state;
+mod unmade;
+mod values;
+mod variables;
+
+use std::any::Any;
+use std::ops::RangeInclusive;
+
+use hashbrown::{HashMap, HashSet};
+
+pub use self::host_fields::{PlainField, Scalar};
+use self::loops::Header;
+use self::state::{Held, State, Val};
+use super::flow::{self, Order};
+use super::graph::{ExitId, Graph, IntCC, Memory, Op as Ir, Ty, Var};
+use super::runtime::{Exit, Reason};
+use super::tiers::{Profile, Site, Watch};
+use crate::compile::bytecode::{Op, Otherwise, Reg};
+use crate::heap::{Name, Raw, Slot, Tag, Value};
+use crate::syntax::ast::Symbol;
+use crate::vm::code::CodeRef;
+use crate::vm::stack::{BASE_OFFSET, Link};
+use crate::vm::{JitStress, Vm};
+
+const MOST_GRAPH_SIZE: usize = 30_000;
+/// From these versions on: each instruction has its own exit; and what has never run is compiled too.
+const EXACT_GENERATION: u8 = 2;
+const COMPLETE_GENERATION: u8 = 5;
+/// After this many replacements that were its fault, a site's guards lead to the general way instead of an exit.
+const MOST_FAILURES: u8 = 2;
+
+/// What machine code has the addresses of.
+#[derive(Default)]
+pub struct Parts {
+    /// Its own, then those that it has inlined.
+    pub codes: Vec<CodeRef>,
+    pub constants: HashSet<Raw>,
+    #[expect(clippy::vec_box, reason = "the code has the address of each")]
+    pub exits: Vec<Box<Exit>>,
+    pub descriptions: Vec<Box<dyn Any>>,
+    /// How many slots it may use, from its base on.
+    pub extent: usize,
+    pub is_whole_function: bool,
+    /// Whether it saves the interpreter more than entering it costs.
+    pub is_worth_entering: bool,
+}
+
+impl Parts {
+    pub fn bytes(&self) -> usize {
+        let exits = self.exits.iter().map(|exit| size_of::<Exit>() + size_of_val(&*exit.writes));
+        exits.sum::<usize>() + self.descriptions.len() * 96 + self.constants.len() * 16
+    }
+}
+
+pub struct Built {
+    pub graph: Graph,
+    pub parts: Parts,
+    pub watches: HashSet<Watch>,
+}
+
+/// The path that was being built has ended, in an exit or by being handed on.
+struct Ended;
+
+type Step<T = ()> = Result<T, Ended>;
+
+/// Compiles from instruction `index`, which starts the function or a loop. Nothing, if the graph is too large.
+pub fn build(vm: &mut Vm, code: CodeRef, index: usize, generation: u8) -> Option<Built> {
+    // An object may turn out to escape in a loop that was built on the hope that it would not.
+    let mut escaping = HashSet::new();
+    loop {
+        let known = escaping.len();
+        let mut builder = Builder::new(vm, generation, &mut escaping);
+        builder.start(code, index);
+        let Builder { graph, parts, watches, is_too_large, .. } = builder;
+        if is_too_large || escaping.len() == known {
+            return (!is_too_large).then_some(Built { graph, parts, watches });
+        }
+    }
+}
+
+/// The outermost function, or one that is being inlined.
+struct Frame {
+    code: CodeRef,
+    /// Where its registers start in the state's.
+    base: usize,
+    range: RangeInclusive<usize>,
+    index: usize,
+    /// A copy of the present instruction's profile.
+    site: Site,
+    /// How it was called, if it is inlined.
+    link: Option<Link>,
+    /// Tells it from every other frame of the graph, and is the same in each attempt.
+    path: u64,
+    /// By instruction: the states that have reached it.
+    waiting: HashMap<usize, Vec<State>>,
+    headers: HashMap<usize, Header>,
+    misses: Vec<State>,
+    returns: Vec<State>,
+}
+
+impl Frame {
+    fn new(code: CodeRef, base: usize, link: Option<Link>, path: u64) -> Frame {
+        let (waiting, headers, misses, returns, site) = Default::default();
+        Frame {
+            code,
+            base,
+            range: 0..=code.proto.ops.len() - 1,
+            index: 0,
+            site,
+            link,
+            path,
+            waiting,
+            headers,
+            misses,
+            returns,
+        }
+    }
+
+    fn profile(&self) -> &Profile {
+        self.code.warmth.profile().expect("only profiled code is compiled")
+    }
+
+    fn op(&self) -> Op {
+        self.code.proto.ops[self.index]
+    }
+}
+
+struct Builder<'a> {
+    vm: &'a mut Vm,
+    generation: u8,
+    /// The allocations that must be made before a loop.
+    escaping: &'a mut HashSet<u64>,
+    graph: Graph,
+    parts: Parts,
+    watches: HashSet<Watch>,
+    constants: HashMap<(Ty, u64), Var>,
+    /// The address of the outermost frame.
+    base: Var,
+    frames: Vec<Frame>,
+    state: State,
+    /// Numbers facts and unmade objects.
+    serial: u32,
+    /// How many instructions have been built.
+    step_count: usize,
+    inlined_size: usize,
+    has_calls: bool,
+    is_too_large: bool,
+}
+
+impl<'a> Builder<'a> {
+    fn new(vm: &'a mut Vm, generation: u8, escaping: &'a mut HashSet<u64>) -> Builder<'a> {
+        let mut graph = Graph { addresses: vm.addresses(), ..Graph::default() };
+        let first = graph.add_block();
+        let base = graph.add_parameter(first, Ty::Word);
+        let (parts, watches, constants, frames, state) = Default::default();
+        let (serial, step_count, inlined_size, has_calls, is_too_large) = Default::default();
+        Builder {
+            vm,
+            generation,
+            escaping,
+            graph,
+            parts,
+            watches,
+            constants,
+            base,
+            frames,
+            state,
+            serial,
+            step_count,
+            inlined_size,
+            has_calls,
+            is_too_large,
+        }
+    }
+
+    fn start(&mut self, code: CodeRef, index: usize) {
+        let mut frame = Frame::new(code, BASE_OFFSET, None, 0);
+        let is_entry = index == 0 || index == code.proto.method_entry as usize;
+        let own_loop = frame.profile().flow.loops.iter().find(|range| *range.start() == index).filter(|_| !is_entry);
+        frame.range = own_loop.cloned().unwrap_or(frame.range);
+        frame.index = index;
+        self.parts.is_whole_function = is_entry;
+        self.push_frame(frame);
+        self.state.regs.fill(Held { val: Val::NULL, is_stored: true });
+        let no_room = is_entry.then(|| self.snapshot(Reason::NoRoom));
+        let first = self.exit();
+        self.load_ticks();
+        let prologue = self.graph.blocks[0].insts.len();
+        if self.load_registers().is_ok() {
+            self.walk(index);
+        }
+        self.parts.is_worth_entering = self.step_count > 8 || !self.graph.loops.is_empty();
+        no_room.inspect(|&no_room| self.add_prologue(prologue, no_room, first));
+    }
+
+    fn load_registers(&mut self) -> Step {
+        let closure = self.load(self.base, self.offset_of(0) + 8, Ty::Word, Memory::MACHINE);
+        self.state.regs[0].val = Val::Pointer(Tag::Closure, closure);
+        let Frame { code, index, base, .. } = *self.frame();
+        let profile = code.warmth.profile().expect("only profiled code is compiled");
+        let is_trusted = profile.site(index).failures < MOST_FAILURES;
+        let (given, is_entry) = (1 + code.proto.params.len(), self.parts.is_whole_function);
+        for reg in profile.flow.live[index].iter().filter(|&reg| !is_entry || usize::from(reg) < given) {
+            let (slot, seen) =
+                (base + usize::from(reg), if is_trusted { profile.arrival(index, reg) } else { Default::default() });
+            self.state.regs[slot].val = self.load_slot(self.base, self.offset_of(slot), Memory::MACHINE, seen)?;
+        }
+        Ok(())
+    }
+
+    /// Only now is it known how much room the function needs, and whether it calls.
+    fn add_prologue(&mut self, at: usize, no_room: ExitId, first: ExitId) {
+        let mut rest = self.graph.blocks[0].insts.split_off(at);
+        let loaded_ticks = *self.graph.blocks[0].insts.last().expect("the ticks were loaded");
+        self.state = State::default();
+        let activation = &raw const self.vm.jit.activation;
+        // SAFETY: these only take the addresses of fields.
+        let limits = unsafe { [&raw const (*activation).frame_limit, &raw const (*activation).machine_limit] };
+        let [frame_limit, machine_limit] = limits.map(|limit| {
+            let address = self.word(limit.expose_provenance() as u64);
+            self.load(address, 0, Ty::Word, Memory::MACHINE)
+        });
+        let end = self.offset(self.base, (self.parts.extent * size_of::<Slot>()) as i64);
+        let fits = self.compare(IntCC::UnsignedLessThanOrEqual, end, frame_limit);
+        self.emit(Ir::Guard { holds: true, exit: no_room }, Ty::Flag, &[fits]);
+        if self.has_calls {
+            let pointer = self.emit(Ir::StackPointer, Ty::Word, &[]);
+            let fits = self.compare(IntCC::UnsignedGreaterThanOrEqual, pointer, machine_limit);
+            self.emit(Ir::Guard { holds: true, exit: no_room }, Ty::Flag, &[fits]);
+            // The poll takes the load's place, so that all that used the one uses the other.
+            let load = self.graph.inst(loaded_ticks).clone();
+            let ticks = self.emit(load.op, load.ty, &load.operands);
+            self.graph.insts[loaded_ticks.0 as usize] =
+                super::graph::Inst { op: Ir::Poll(first), ty: Ty::Word, operands: [ticks][..].into() };
+            self.graph.blocks[0].insts.retain(|&var| var != loaded_ticks);
+            self.graph.blocks[0].insts.push(loaded_ticks);
+            self.state.ticks = loaded_ticks;
+            self.store_ticks();
+        }
+        self.graph.blocks[0].insts.append(&mut rest);
+    }
+
+    fn push_frame(&mut self, frame: Frame) {
+        let end = frame.base + frame.code.proto.frame_size;
+        self.state.regs.resize(end.max(self.state.regs.len()), Held::default());
+        self.parts.extent = self.parts.extent.max(end - BASE_OFFSET);
+        if !self.parts.codes.contains(&frame.code) {
+            self.parts.codes.push(frame.code);
+        }
+        self.frames.push(frame);
+    }
+
+    fn frame(&self) -> &Frame {
+        self.frames.last().expect("a function is being built")
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a function is being built")
+    }
+
+    fn site(&self) -> &Site {
+        &self.frame().site
+    }
+
+    fn name(&mut self, symbol: Symbol) -> Name {
+        self.frame().code.module.clone().name(&mut self.vm.heap, symbol)
+    }
+
+    /// Builds the innermost frame, starting with the present state at instruction `entry`.
+    fn walk(&mut self, entry: usize) {
+        let order = Order::of(&self.frame().code.proto, entry, &self.frame().range);
+        _ = self.go(entry);
+        for &index in &order.steps {
+            let Some(mut states) = self.frame_mut().waiting.remove(&index) else { continue };
+            self.is_too_large |= self.graph.insts.len() > MOST_GRAPH_SIZE;
+            if self.is_too_large {
+                return;
+            }
+            let site = self.frame().profile().site(index).clone();
+            (self.frame_mut().index, self.frame_mut().site) = (index, site);
+            self.step_count += 1;
+            let assigned = order.headers.iter().find(|(header, _)| *header == index).map(|&(_, assigned)| assigned);
+            let apart: Vec<State> =
+                states.extract_if(.., |state| assigned.is_none() && self.is_free_in(state)).collect();
+            for state in apart {
+                self.state = state;
+                _ = self.instruction();
+            }
+            if !states.is_empty() {
+                self.merge(states);
+                _ = assigned.map_or(Ok(()), |assigned| self.open_loop(assigned)).and_then(|()| self.step());
+            }
+            let misses = std::mem::take(&mut self.frame_mut().misses);
+            if !misses.is_empty() {
+                self.merge(misses);
+                _ = self.general();
+            }
+        }
+    }
+
+    /// Whether the instruction needs no code in `state`, so that merging first would only lose what is known.
+    fn is_free_in(&self, state: &State) -> bool {
+        match self.frame().op() {
+            Op::Jump { .. } | Op::Move { .. } | Op::Load { .. } => true,
+            Op::Return { .. } => self.frames.len() > 1,
+            Op::Branch { src, .. }
+            | Op::BranchIdentical { left: src, right: crate::compile::bytecode::Operand::Constant(_), .. } => {
+                matches!(state.regs[self.frame().base + usize::from(src)].val, Val::Constant(_))
+            }
+            _ => false,
+        }
+    }
+
+    fn is_unseen(&self, index: usize) -> bool {
+        self.generation < COMPLETE_GENERATION && self.frame().profile().site(index).runs == 0
+    }
+
+    fn step(&mut self) -> Step {
+        if self.is_unseen(self.frame().index) && !matches!(self.frame().op(), Op::Return { .. }) {
+            return self.leave(Reason::Unseen);
+        }
+        if self.site().suspends {
+            return self.leave(Reason::Planned);
+        }
+        if self.vm.limits.jit.stress == Some(JitStress::Exits) {
+            self.maybe_leave();
+        }
+        self.instruction()
+    }
+
+    fn instruction(&mut self) -> Step {
+        match self.frame().op() {
+            Op::Move { src, .. } => self.answer(self.get(src)),
+            Op::Load { value, .. } => {
+                let value = self.literal(value);
+                self.answer(value)
+            }
+            Op::LoadContext { .. } => {
+                let context = self.constant(self.frame().code.module.context.value());
+                self.answer(context)
+            }
+            op @ (Op::NewCell { .. }
+            | Op::GetCell { .. }
+            | Op::SetCell { .. }
+            | Op::GetCapture { .. }
+            | Op::GetCapturedCell { .. }
+            | Op::SetCapturedCell { .. }
+            | Op::TryCapturedCell { .. }
+            | Op::NewClosure { .. }) => self.variable(op),
+            Op::TrySlot { dst, object, name, found } => self.try_slot(dst, object, name, found),
+            Op::GetGlobal { name, this, .. } => self.get_global(name, this),
+            Op::FindGlobal { name, this, .. } => self.find_global(name, this),
+            Op::SetPlace { place, src, name } => self.set_place(place, src, name),
+            Op::GetField { object, name, .. } => self.get_field(self.get(object), name),
+            Op::SetField { object, src, name } => self.set_field(self.get(object), src, name),
+            Op::CreateField { object, src, name } => self.create_field(object, src, name),
+            Op::NewObject { parent, room, .. } => self.new_object(parent, room),
+            Op::Unpack { first, src, count } => self.unpack(first, src, count),
+
+            Op::Binary { op, left, right, selector, .. } => self.binary(op, left, right, selector),
+            Op::Unary { op, src, selector, .. } => self.unary(op, src, selector),
+            Op::SetIndex { object, index, src, .. } => self.set_index(object, index, src),
+            Op::Compare { op, left, right, .. } => self.comparison(op, left, right),
+
+            Op::Jump { target } => self.go(target as usize),
+            Op::JumpIfPresent { src, target } => {
+                let is_absent = self.has_tag(self.get(src), Tag::Absent);
+                self.decide(is_absent, [self.frame().index + 1, target as usize])
+            }
+            Op::Branch { src, when, target, otherwise } => self.branch(src, when, target, otherwise),
+            Op::BranchIdentical { left, right, .. } => {
+                let right = self.operand(right);
+                self.identical(self.get(left), right)
+            }
+            Op::GuardStandard { src, selector, .. } => self.guard_standard(src, selector),
+
+            Op::Call { callee, arguments, .. } => self.call(callee, arguments),
+            op @ (Op::EnterPlain { .. } | Op::EnterMethod { .. } | Op::NewHome { .. }) => self.enter(op, None),
+            Op::Return { value } => {
+                let value = self.operand(value);
+                self.finish(self.frames.len() - 1, value)
+            }
+            Op::Leave { src, home, .. } => self.leave_home(self.get(src), self.get(home)),
+            Op::EndEnsure { state } => {
+                let is_ordinary = self.has_tag(self.get(state), Tag::Null);
+                self.split(is_ordinary, Builder::next)?;
+                self.leave(Reason::Planned)
+            }
+            Op::LeaveTo { .. } | Op::Fail(_) => self.leave(Reason::Planned),
+
+            Op::EachStart { state, next, .. } => self.each_start(state, next),
+            Op::EachNext { state, binder, pair, body } => self.each_next(state, binder, pair, body),
+            Op::EachEnd { state } => {
+                self.end_walk(self.get(state));
+                self.next()
+            }
+            Op::NewRange { window } => self.new_range(window),
+            Op::RangeStart { window, binder, stepped, exit, .. } => self.range_start(window, binder, stepped, exit),
+            Op::RangeNext { window, binder, body } => self.range_next(window, binder, body),
+
+            Op::AddEntry { map, window } => self.add_entry(map, window),
+            Op::NewContext { .. }
+            | Op::Compose { .. }
+            | Op::NewMap { .. }
+            | Op::NewArguments { .. }
+            | Op::PushArguments { .. }
+            | Op::SpreadArguments { .. } => self.miss(),
+        }
+    }
+
+    fn branch(&mut self, src: Reg, when: bool, target: u32, otherwise: Otherwise) -> Step {
+        let (value, next) = (self.get(src), self.frame().index + 1);
+        let targets = if when { [target as usize, next] } else { [next, target as usize] };
+        let is_boolean = self.is_boolean(value);
+        if matches!(otherwise, Otherwise::FallBack(_))
+            && self.site().cases.iter().any(|it| !matches!(it.tag, Tag::True | Tag::False))
+        {
+            let is_other = self.not(is_boolean);
+            self.split(is_other, |builder| builder.fall_back(value))?;
+        } else {
+            self.insist(is_boolean, true)?;
+        }
+        let flag = self.has_tag(value, Tag::True);
+        self.decide(flag, targets)
+    }
+
+    /// Goes on with the real send that the present guard stands for.
+    fn fall_back(&mut self, receiver: Val) -> Step {
+        let (proto, site) = (&self.frame().code.proto, flow::guarded_site(self.frame().op()));
+        let Some(&fallback) = site.and_then(|site| proto.fallbacks.get(&site)) else {
+            return self.leave(Reason::Unseen);
+        };
+        self.set(fallback.receiver, receiver);
+        self.go(fallback.entry as usize)
+    }
+
+    /// Hands the state to instruction `index` of the innermost frame.
+    fn go(&mut self, index: usize) -> Step {
+        if !self.frame().range.contains(&index) {
+            return self.at(index, |builder| builder.leave(Reason::EndOfLoop));
+        }
+        if self.frame().headers.contains_key(&index) {
+            return self.at(index, Builder::close_loop);
+        }
+        let state = std::mem::take(&mut self.state);
+        self.frame_mut().waiting.entry(index).or_default().push(state);
+        Err(Ended)
+    }
+
+    /// Runs `build` as if the frame were at another instruction.
+    fn at(&mut self, index: usize, build: impl FnOnce(&mut Self) -> Step) -> Step {
+        let here = std::mem::replace(&mut self.frame_mut().index, index);
+        self.step_count += 1;
+        let ended = build(self);
+        self.frame_mut().index = here;
+        ended
+    }
+
+    fn next(&mut self) -> Step {
+        self.go(self.frame().index + 1)
+    }
+
+    /// Gives the instruction its result, and goes on.
+    fn answer(&mut self, value: Val) -> Step {
+        flow::result(self.frame().op()).inspect(|&dst| self.set(dst, value));
+        self.next()
+    }
+
+    /// Gives a comparison its outcome, and goes on or jumps.
+    fn answer_flag(&mut self, flag: Var) -> Step {
+        let (when, target, next) = match self.frame().op() {
+            Op::Compare { when, target, .. } => (when, target as usize, self.frame().index + 2),
+            Op::BranchIdentical { when, target, .. } => (when, target as usize, self.frame().index + 1),
+            _ => {
+                let known = self.graph.constant(flag).map(|bits| Val::of(Value::bool(bits != 0)));
+                return self.answer(known.unwrap_or(Val::Flag(flag)));
+            }
+        };
+        self.decide(flag, if when { [target, next] } else { [next, target] })
+    }
+
+    /// Goes to the first instruction if `flag` is set, and to the second if not.
+    fn decide(&mut self, flag: Var, [yes, no]: [usize; 2]) -> Step {
+        let is_cold = |index: usize| self.frame().range.contains(&index) && self.is_unseen(index);
+        if let Some((holds, target)) = [(true, yes, no), (false, no, yes)]
+            .into_iter()
+            .find(|it| is_cold(it.2) && !is_cold(it.1))
+            .map(|it| (it.0, it.1))
+        {
+            self.insist(flag, holds)?;
+            return self.go(target);
+        }
+        self.split(flag, |builder| builder.go(yes))?;
+        self.go(no)
+    }
+
+    /// Has the instruction go the general way.
+    fn miss<T>(&mut self) -> Step<T> {
+        let state = std::mem::take(&mut self.state);
+        self.frame_mut().misses.push(state);
+        Err(Ended)
+    }
+}

@@ -1,0 +1,237 @@
+//! Arrays, Lists, Strings and Maps: their elements, and walking them.
+
+use super::state::Val;
+use super::{Builder, Step};
+use crate::compile::bytecode::{Label, Reg};
+use crate::heap::{Slot, Tag, Value, layout};
+use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
+use crate::vm::jit::runtime::services;
+use crate::vm::jit::tiers::{Case, Tags};
+
+const WALKERS: Place = Place { offset: layout::EXTRA, width: Width::Half, memory: Memory::WALKERS };
+/// Whatever changes a length may change what is inside it too.
+const LENGTH: Place = Place { offset: layout::LENGTH, width: Width::Half, memory: Memory::LENGTH };
+const RESIZING: Memory = Memory::LENGTH.or(Memory::ELEMENTS);
+
+impl Builder<'_> {
+    pub(super) fn buffer(&mut self, sequence: Val) -> Var {
+        let address = self.unboxed(sequence);
+        self.load(address, layout::BUFFER, Ty::Word, Memory::LENGTH)
+    }
+
+    pub(super) fn size(&mut self, sequence: Val) -> Val {
+        if let Some(unmade) = self.state.unmade(sequence) {
+            return Val::of(Value::count(unmade.contents.len()));
+        }
+        let buffer = self.buffer(sequence);
+        Val::Int(self.load_part(buffer, LENGTH, Ty::Word))
+    }
+
+    /// Where element `index` is, as an address and an offset.
+    fn element_address(&mut self, buffer: Var, index: Var) -> (Var, i32) {
+        if let Some(known) = self.graph.constant(index).filter(|&known| known < 1 << 20) {
+            return (buffer, layout::ELEMENTS + (known as usize * size_of::<Slot>()) as i32);
+        }
+        let bytes = self.apply_to(Op::ShiftLeft, index, size_of::<Slot>().ilog2().into());
+        (self.apply(Op::Add, buffer, bytes), layout::ELEMENTS)
+    }
+
+    fn checked_address(&mut self, sequence: Val, index: Val) -> Step<(Var, (Var, i32))> {
+        let index = self.expect(index, Tag::Int)?;
+        let (index, buffer) = (self.unboxed(index), self.buffer(sequence));
+        let len = self.load_part(buffer, LENGTH, Ty::Word);
+        let is_inside = self.compare(IntCC::UnsignedLessThan, index, len);
+        self.guard(is_inside)?;
+        Ok((buffer, self.element_address(buffer, index)))
+    }
+
+    fn element_at(&mut self, sequence: Val, index: Val, seen: Tags) -> Step<Val> {
+        let position = self.state.resolve(index).value().and_then(Value::as_int);
+        if let Some(&known) =
+            self.state.unmade(sequence).zip(position).and_then(|(unmade, at)| unmade.contents.get(at as usize))
+        {
+            return Ok(self.state.resolve(known));
+        }
+        let (_, (address, offset)) = self.checked_address(sequence, index)?;
+        self.load_slot(address, offset, Memory::ELEMENTS, seen)
+    }
+
+    pub(super) fn element(&mut self, sequence: Val, index: Val) -> Step {
+        let element = self.element_at(sequence, index, self.site().result)?;
+        self.answer(element)
+    }
+
+    pub(super) fn unpack(&mut self, first: Reg, src: Reg, count: u16) -> Step {
+        let array = self.expect(self.get(src), Tag::Array)?;
+        let element = |index| self.element_at(array, Val::of(Value::count(index)), Tags::default());
+        let elements = (0..count.into()).map(element).collect::<Step<Vec<Val>>>()?;
+        (first..).zip(elements).for_each(|(reg, element)| self.set(reg, element));
+        self.next()
+    }
+
+    pub(super) fn replace_element(&mut self, sequence: Val, index: Val, value: Val) -> Step {
+        let (buffer, (address, offset)) = self.checked_address(sequence, index)?;
+        let walkers = self.load_part(buffer, WALKERS, Ty::Word);
+        let is_unshared = self.compare_to(IntCC::Equal, walkers, 0);
+        self.guard(is_unshared)?;
+        self.store_slot(address, offset, Memory::ELEMENTS, value);
+        self.answer(value)
+    }
+
+    /// The buffer and its length, and whether it has no room for one more.
+    fn room_in(&mut self, list: Val) -> (Var, Var, Var) {
+        let buffer = self.buffer(list);
+        let [len, walkers] = [LENGTH, WALKERS].map(|place| self.load_part(buffer, place, Ty::Word));
+        let capacity = self.load_half(buffer, layout::CAPACITY, Memory::FIXED);
+        // With walkers, this is at least 2^32, which no capacity is.
+        let excess = self.apply_to(Op::ShiftLeft, walkers, 31);
+        let excess = self.apply(Op::Add, excess, excess);
+        let needed = self.apply(Op::Or, len, excess);
+        (buffer, len, self.compare(IntCC::UnsignedGreaterThanOrEqual, needed, capacity))
+    }
+
+    pub(super) fn append(&mut self, list: Val, element: Val) -> Step {
+        let (_, _, is_full) = self.room_in(list);
+        let push = |builder: &mut Self| {
+            let (buffer, len, is_full) = builder.room_in(list);
+            let has_room = builder.not(is_full);
+            builder.guard(has_room)?;
+            let ((address, offset), element) = (builder.element_address(buffer, len), builder.escape(element));
+            builder.fill_slot(address, offset, element, RESIZING);
+            let longer = builder.offset(len, 1);
+            builder.effect(RESIZING);
+            builder.overwrite(buffer, LENGTH, longer);
+            builder.answer(element)
+        };
+        self.split(is_full, |builder| {
+            builder.graph.block_mut(builder.state.block).is_cold = true;
+            let (machine, address, one, always) =
+                (builder.machine(), builder.unboxed(list), builder.word(1), builder.flag(true));
+            let reserve = builder.word((services::reserve as *const ()).expose_provenance() as u64);
+            builder.store_ticks();
+            builder.emit(Op::CallIf(RESIZING), Ty::Word, &[always, reserve, machine, address, one]);
+            builder.load_ticks();
+            builder.state.forget(RESIZING);
+            push(builder)
+        })?;
+        push(self)
+    }
+
+    /// One scalar of a String.
+    pub(super) fn character(&mut self, text: Val, index: Val) -> Step {
+        let index = self.expect(index, Tag::Int)?;
+        let arguments = [self.machine(), self.unboxed(text), self.unboxed(index)];
+        let (head, bits) = self.service(services::character as _, &arguments, Memory::FIXED);
+        let is_ascii = self.compare_to(IntCC::NotEqual, head, 0);
+        self.miss_unless(is_ascii)?;
+        self.answer(Val::Pointer(Tag::Str, bits))
+    }
+
+    /// Whether `key`, which is the site's operand number `operand`, is likely to have no `hash` or `==` of its own.
+    pub(super) fn has_plain_keys(&self, key: Val, operand: usize) -> bool {
+        let seen = self.tag_of(key).map_or(self.site().operands[operand], |tag| Tags::of(&[tag]));
+        seen.iter().all(|tag| tag < Tag::Object)
+    }
+
+    /// The key's value, or an absent one.
+    pub(super) fn find_in_map(&mut self, map: Val, key: Val) -> Step<Val> {
+        let is_object = self.has_tag_from(key, Tag::Object);
+        let is_plain = self.not(is_object);
+        self.guard(is_plain)?;
+        let (map, (head, bits)) = (self.unboxed(map), self.words(key));
+        let (head, bits) = self.service(services::map_get as _, &[map, head, bits], Memory::FIXED);
+        Ok(Val::Any(head, bits))
+    }
+
+    pub(super) fn each_start(&mut self, state: Reg, next: Label) -> Step {
+        let each = self.vm.heap.intern("each");
+        let choose = |builder: &mut Self, case: &Case| {
+            (case.tag == Tag::Buffer || builder.is_standard_sequence(case, each)).then_some(case.tag)
+        };
+        self.dispatch(self.get(state + 2), choose, |builder, source, tag| {
+            let buffer = if tag == Tag::Buffer { builder.unboxed(source) } else { builder.buffer(source) };
+            builder.count_walker(buffer, 1);
+            builder.set(state, Val::Pointer(Tag::Buffer, buffer));
+            builder.set(state + 1, Val::of(Value::int(0)));
+            builder.go(next as usize)
+        })
+    }
+
+    fn count_walker(&mut self, buffer: Var, change: i64) {
+        let walkers = self.load_part(buffer, WALKERS, Ty::Word);
+        let walkers = self.offset(walkers, change);
+        self.overwrite(buffer, WALKERS, walkers);
+    }
+
+    /// Has the runtime start the walk, in the frame's own slots.
+    pub(super) fn each_start_in_general(&mut self, state: Reg, next: Label) -> Step {
+        let (slot, source) = (self.frame().base + usize::from(state), self.get(state + 2));
+        self.store_register(slot + 2);
+        let (machine, address) = (self.machine(), self.offset(self.base, self.offset_of(slot).into()));
+        let (has_begun, _) = self.service(services::begin_walk as _, &[machine, address], Memory::WALKERS);
+        self.effect(Memory::WALKERS);
+        let is_refused = self.compare_to(IntCC::Equal, has_begun, 0);
+        self.split(is_refused, |builder| builder.fall_back(source))?;
+        for part in 0..3 {
+            let val = self.load_slot(self.base, self.offset_of(slot + part), Memory::MACHINE, Tags::default())?;
+            self.set(state + part as Reg, val);
+        }
+        self.go(next as usize)
+    }
+
+    pub(super) fn each_next(&mut self, state: Reg, binder: Reg, is_pair: bool, body: Label) -> Step {
+        let seen = self.site().result;
+        self.each_tag(self.get(state + 1), self.site().operands[0], Tags::of(&[Tag::Int]), |builder, cursor, _| {
+            let (buffer, index) = (builder.words(builder.get(state)).1, builder.unboxed(cursor));
+            let len = builder.load_part(buffer, LENGTH, Ty::Word);
+            let has_more = builder.compare(IntCC::UnsignedLessThan, index, len);
+            builder.split(has_more, |builder| {
+                let (address, offset) = builder.element_address(buffer, index);
+                let element = builder.load_slot(address, offset, Memory::ELEMENTS, seen)?;
+                let cursor = Val::Int(builder.offset(index, 1));
+                builder.pass_with([cursor, element, Val::NULL], state, binder, is_pair, body)
+            })?;
+            builder.next()
+        })
+    }
+
+    fn pass_with(
+        &mut self,
+        [cursor, first, second]: [Val; 3],
+        state: Reg,
+        binder: Reg,
+        is_pair: bool,
+        body: Label,
+    ) -> Step {
+        self.set(state + 1, cursor);
+        self.set(binder, first);
+        if is_pair {
+            self.set(binder + 1, second);
+        }
+        self.go(body as usize)
+    }
+
+    /// Has the runtime move the walk on, in the spill buffer.
+    pub(super) fn each_next_in_general(&mut self, state: Reg, binder: Reg, is_pair: bool, body: Label) -> Step {
+        let (spill, offset) =
+            (self.word(self.graph.addresses.spill as u64), |part: usize| (part * size_of::<Slot>()) as i32);
+        (0..2).for_each(|part| self.fill_slot(spill, offset(part), self.get(state + part as Reg), Memory::MACHINE));
+        let (has_more, _) = self.service(services::continue_walk as _, &[spill], Memory::FIXED);
+        let has_more = self.compare_to(IntCC::NotEqual, has_more, 0);
+        self.split(has_more, |builder| {
+            let mut load = |part| builder.load_slot(spill, offset(part), Memory::MACHINE, Tags::default());
+            let found = [load(1)?, load(2)?, load(3)?];
+            builder.pass_with(found, state, binder, is_pair, body)
+        })?;
+        self.next()
+    }
+
+    pub(super) fn end_walk(&mut self, walked: Val) {
+        if let Val::Pointer(Tag::Buffer, buffer) = self.state.resolve(walked) {
+            return self.count_walker(buffer, -1);
+        }
+        let (head, bits) = self.words(walked);
+        self.service(services::finish_walk as _, &[head, bits], Memory::WALKERS);
+        self.effect(Memory::WALKERS);
+    }
+}

@@ -1,0 +1,137 @@
+//! The small things that machine code has Rust do. None of them collects or starts a script.
+//!
+//! One that answers a head of zero has done nothing, and leaves the instruction to the general way.
+
+use super::Words;
+use super::calls::Step;
+use crate::heap::{Gc, MapObject, Name, Object, Sequence, Slot, State, Str, Value, end_walk};
+use crate::vm::dispatch::{self, Regs};
+use crate::vm::{Field, Vm};
+
+impl Words {
+    const DECLINED: Words = Words::SURFACED;
+
+    #[inline(always)]
+    fn offer(value: Option<Value>) -> Words {
+        value.map_or(Words::DECLINED, Words::of)
+    }
+
+    #[inline(always)]
+    fn given(self) -> Value {
+        self.value().expect("machine code passes a value")
+    }
+
+    #[inline(always)]
+    fn flag(is_set: bool) -> Words {
+        Words(is_set.into(), 0)
+    }
+}
+
+pub(super) extern "C" fn shade(vm: &mut Vm, slot: &Slot) {
+    vm.heap.shade(slot.get());
+}
+
+/// Refills the free list for cells of `bytes`.
+pub(super) extern "C" fn allocate(vm: &mut Vm, bytes: usize, ticks: i64) {
+    vm.heap.ticks = ticks as i32;
+    vm.heap.replenish(bytes);
+}
+
+/// Gives a sequence a buffer that has no walkers, and room for `additional` more, if memory allows.
+pub extern "C" fn reserve(vm: &mut Vm, sequence: Gc<Sequence>, additional: usize) {
+    _ = sequence.reserve(&mut vm.heap, additional);
+}
+
+pub extern "C" fn is_identical(left: Words, right: Words) -> Words {
+    Words::flag(left.given().is_identical(right.given()))
+}
+
+/// The value of a key that overrides nothing, or an absent one.
+pub extern "C" fn map_get(map: Gc<MapObject>, key: Words) -> Words {
+    Words::of(map.find(key.given()).map_or(Value::ABSENT, |position| map.value_at(position)))
+}
+
+/// Starts the `each` whose registers begin at `state`, if the interpreter would walk its source itself.
+pub extern "C" fn begin_walk(vm: &mut Vm, state: Regs) -> Words {
+    Words::flag(vm.begin_walk(state))
+}
+
+/// Moves that `each` on, and puts what it finds in the two slots after the cursor. Answers whether there was anything.
+pub extern "C" fn continue_walk(state: Regs) -> Words {
+    let advanced = dispatch::advance_walk(state).inspect(|&(cursor, [first, second])| {
+        (1..).zip([cursor, first, second]).for_each(|(index, value)| state.nth(index).set_unbarriered(value));
+    });
+    Words::flag(advanced.is_some())
+}
+
+/// One scalar of a String, if it is ASCII.
+pub extern "C" fn character(vm: &mut Vm, text: Gc<Str>, index: usize) -> Words {
+    let is_ascii = text.as_str().len() == text.scalar_count();
+    Words::offer(text.as_str().as_bytes().get(index).filter(|_| is_ascii).map(|&byte| vm.realm.character(byte)))
+}
+
+/// The method home that a send has handed over, where nobody means the receiver.
+pub extern "C" fn method_home(holder: Option<Gc<Object>>, this: Words) -> Words {
+    Words::of(holder.map_or(this.given(), |holder| holder.value()))
+}
+
+pub extern "C" fn finish_walk(walked: Words) -> Words {
+    end_walk(walked.given());
+    Words::DECLINED
+}
+
+/// A name that an instruction reads or writes in objects of many shapes.
+pub struct Member {
+    pub name: Name,
+    /// Where it was last found.
+    pub guess: std::cell::Cell<usize>,
+}
+
+impl Member {
+    #[inline(always)]
+    fn local<'o>(&self, object: &'o Gc<Object>) -> Option<&'o Slot> {
+        let shape = object.shape();
+        if !shape.has_at(self.guess.get(), self.name.string().address()) {
+            self.guess.set(shape.index_of(self.name).filter(|_| !shape.is_unique())?);
+            shape.list_names();
+        }
+        Some(&object.slots()[self.guess.get()])
+    }
+}
+
+/// Reads a slot that holds no Closure.
+pub extern "C" fn get_member(vm: &mut Vm, member: &Member, receiver: Words) -> Words {
+    let receiver = receiver.given();
+    let local = receiver.as_object().and_then(|object| member.local(&object).map(Slot::get));
+    Words::offer(local.or_else(|| Some(vm.lookup(receiver, member.name)?.0)).filter(|value| !value.is_closure()))
+}
+
+/// Whether lookup finds a built-in method in its own place.
+pub extern "C" fn is_standard(vm: &mut Vm, member: &Member, receiver: Words) -> Words {
+    Words::flag(vm.entry(receiver.given(), member.name).is_standard)
+}
+
+/// Writes a slot of an object that shares its shape.
+pub extern "C" fn set_member(vm: &mut Vm, member: &Member, receiver: Words, value: Words) -> Words {
+    let object = receiver.given().as_object().filter(|object| object.state() != State::Frozen);
+    let slot = object.as_ref().and_then(|object| member.local(object));
+    Words::flag(slot.inspect(|slot| vm.heap.store(slot, value.given())).is_some())
+}
+
+/// One of a host type's fields, at one instruction.
+pub struct Access {
+    pub field: &'static dyn Field,
+    pub step: Step,
+}
+
+/// Unlike the others, these two surface when they answer a head of zero. The operands are in the spill buffer.
+pub extern "C" fn get_field(vm: &mut Vm, regs: Regs, access: &Access, owner: Words) -> Words {
+    let outcome = access.field.get(vm, owner.given());
+    outcome.map_or_else(|raised| vm.surface_raised(access.step.frame(vm, regs), raised), Words::of)
+}
+
+pub extern "C" fn set_field(vm: &mut Vm, regs: Regs, access: &Access, owner: Words) -> Words {
+    let value = Words(vm.jit.spill[0], vm.jit.spill[1]).given();
+    let outcome = access.field.set(vm, owner.given(), value);
+    outcome.map_or_else(|raised| vm.surface_raised(access.step.frame(vm, regs), raised), |()| Words::of(Value::NULL))
+}

@@ -1,0 +1,237 @@
+//! What the instructions of a warm function have seen.
+
+use std::cell::{Ref, RefCell, RefMut};
+
+use smallvec::SmallVec;
+
+use super::CompiledRef;
+use crate::compile::bytecode::{Callee, Op, Operand, Proto, Reg};
+use crate::heap::{Gc, Marker, Object, ShapeRef, Tag, Value};
+use crate::vm::dispatch::Handler;
+use crate::vm::function::FunctionRef;
+use crate::vm::jit::flow::{self, Flow};
+use crate::vm::stack::Frame;
+use crate::vm::{Class, Vm};
+
+const MOST_CASES: usize = 8;
+const MOST_CALLEES: usize = 4;
+
+/// A set of tags.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Tags(u32);
+
+impl Tags {
+    pub const BOOLEANS: Tags = Tags::of(&[Tag::False, Tag::True]);
+
+    pub const fn of(tags: &[Tag]) -> Tags {
+        match tags {
+            [] => Tags(0),
+            [first, rest @ ..] => Tags(1 << *first as u8 | Tags::of(rest).0),
+        }
+    }
+
+    fn add(&mut self, value: Value) {
+        self.0 |= 1 << value.tag() as u8;
+    }
+
+    pub fn has(self, tag: Tag) -> bool {
+        self.0 & 1 << tag as u8 != 0
+    }
+
+    /// Whether there are some, and all are among `allowed`.
+    pub fn are_within(self, allowed: Tags) -> bool {
+        self.0 != 0 && self.0 & !allowed.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Tag> {
+        Tag::all().filter(move |&tag| self.has(tag))
+    }
+
+    pub fn only(self) -> Option<Tag> {
+        self.iter().next().filter(|_| self.0.is_power_of_two())
+    }
+}
+
+/// Values that lookup treats alike.
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub tag: Tag,
+    pub shape: ShapeRef,
+    /// The one object that has the shape, if it has a shape of its own.
+    pub object: Option<Gc<Object>>,
+    /// The type of a host's value, and the head of a packed one.
+    pub class: Option<(&'static dyn Class, u64)>,
+}
+
+impl Case {
+    pub fn of(vm: &Vm, value: Value) -> Case {
+        let shape = vm.realm.shape_of(value);
+        let (object, class) = (value.as_object().filter(|_| shape.is_unique()), vm.class_of(value));
+        Case { tag: value.tag(), shape, object, class: class.map(|class| (class, value.head())) }
+    }
+
+    pub fn is(&self, other: &Case) -> bool {
+        self.tag == other.tag && self.object == other.object && (self.object.is_some() || self.shape == other.shape)
+    }
+}
+
+/// One instruction.
+#[derive(Clone, Default)]
+pub struct Site {
+    /// How often it was recorded.
+    pub runs: u8,
+    /// How many more times it is to be.
+    pub(super) wanted: u8,
+    /// Its own handler, while the detour has that place.
+    pub(super) handler: Option<Handler>,
+    /// Its receiver, its callee, or whatever else decides what it does.
+    pub cases: SmallVec<[Case; 1]>,
+    pub has_more_cases: bool,
+    /// Its second operand, or each of a call's first arguments.
+    pub operands: [Tags; 3],
+    pub result: Tags,
+    /// The scripts that it has started.
+    pub callees: SmallVec<[FunctionRef; 1]>,
+    pub has_more_callees: bool,
+    pub counts_down: bool,
+    pub suspends: bool,
+    /// How many versions of machine code were replaced for the guards here, or for those moved to a loop's start here.
+    pub failures: u8,
+    pub hoist_failures: u8,
+    /// The machine code that starts here, and how many versions of it there have been.
+    pub entry: Option<CompiledRef>,
+    pub generation: u8,
+}
+
+pub struct Profile {
+    pub(in crate::vm::jit) flow: Flow,
+    sites: Box<[RefCell<Site>]>,
+    /// For an entry or the target of a jump: what each register has held there.
+    arrivals: Box<[RefCell<Vec<Tags>>]>,
+}
+
+impl Profile {
+    pub(super) fn new(proto: &Proto) -> Profile {
+        let (sites, arrivals): (Vec<_>, Vec<_>) = proto.ops.iter().map(|_| Default::default()).unzip();
+        Profile { flow: Flow::of(proto), sites: sites.into(), arrivals: arrivals.into() }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&*self.sites) + size_of_val(&*self.arrivals) + 2 * size_of_val(&*self.flow.live)
+    }
+
+    #[inline(always)]
+    pub(in crate::vm::jit) fn site(&self, index: usize) -> Ref<'_, Site> {
+        self.sites[index].borrow()
+    }
+
+    pub(in crate::vm::jit) fn site_mut(&self, index: usize) -> RefMut<'_, Site> {
+        self.sites[index].borrow_mut()
+    }
+
+    pub(in crate::vm::jit) fn arrival(&self, index: usize, reg: Reg) -> Tags {
+        self.arrivals[index].borrow().get(usize::from(reg)).copied().unwrap_or_default()
+    }
+
+    pub(super) fn trace(&self, marker: &mut Marker) {
+        for site in self.sites.iter().map(RefCell::borrow) {
+            for case in &site.cases {
+                marker.cell(case.shape);
+                marker.optional(case.object);
+            }
+            site.callees.iter().for_each(|&callee| marker.cell(callee));
+            marker.optional(site.entry);
+        }
+    }
+
+    pub(super) fn add_callee(&self, index: usize, function: FunctionRef) {
+        let mut site = self.site_mut(index);
+        if !site.callees.contains(&function) {
+            site.has_more_callees |= site.callees.len() == MOST_CALLEES;
+            let is_full = site.has_more_callees;
+            site.callees.extend(Some(function).filter(|_| !is_full));
+        }
+    }
+
+    /// Records the instruction that `frame` is about to run. `last` is the one of this code that was recorded last.
+    pub(super) fn observe(&self, vm: &Vm, frame: Frame, last: Option<usize>) {
+        let (proto, index) = (&frame.code.proto, frame.index);
+        let get = |reg: Reg| vm.stack.get(frame.slot(reg));
+        let is_entry = index == 0 || index == proto.method_entry as usize;
+        if is_entry || self.flow.is_target[index] {
+            let mut arrivals = self.arrivals[index].borrow_mut();
+            arrivals.resize(proto.frame_size, Tags::default());
+            self.flow.live[index].iter().for_each(|reg| arrivals[usize::from(reg)].add(get(reg)));
+        }
+        let alone = index.checked_sub(1).filter(|_| !is_entry && !self.flow.is_target[index]);
+        if let Some(before) = last
+            .filter(|&last| leads_to(proto.ops[last], last, index))
+            .or(alone.filter(|&it| leads_to(proto.ops[it], it, index)))
+        {
+            loaded(proto.ops[before]).inspect(|&reg| self.site_mut(before).result.add(get(reg)));
+        }
+        let mut site = self.site_mut(index);
+        (site.runs, site.wanted) = (site.runs.saturating_add(1), site.wanted.saturating_sub(1));
+        let (subject, operands) = examined(proto.ops[index]);
+        site.operands.iter_mut().zip(operands).for_each(|(tags, reg)| tags.add(get(reg)));
+        if let Op::RangeStart { window, .. } = proto.ops[index] {
+            site.counts_down |= get(window + 3).as_int() > get(window + 4).as_int();
+        }
+        if let Some(case) =
+            subject.map(|reg| Case::of(vm, get(reg))).filter(|case| !site.cases.iter().any(|it| it.is(case)))
+        {
+            site.has_more_cases |= site.cases.len() >= MOST_CASES;
+            let is_kept = !site.has_more_cases || case.tag < Tag::Object && case.class.is_none();
+            site.cases.extend(is_kept.then_some(case));
+        }
+    }
+}
+
+/// Whether `op`, which is at `index`, has its result when the instruction `next` follows it.
+fn leads_to(op: Op, index: usize, next: usize) -> bool {
+    match op {
+        Op::EachNext { body: target, .. }
+        | Op::TrySlot { found: target, .. }
+        | Op::TryCapturedCell { found: target, .. } => target as usize == next,
+        _ => index + 1 == next,
+    }
+}
+
+fn loaded(op: Op) -> Option<Reg> {
+    if let Op::EachNext { binder, .. } = op { Some(binder) } else { flow::result(op) }
+}
+
+/// The registers of the instruction's subject, and of its other operands.
+fn examined(op: Op) -> (Option<Reg>, SmallVec<[Reg; 3]>) {
+    use crate::compile::bytecode::{Arguments, WINDOW_HEAD};
+    let of = |operand| if let Operand::Reg(reg) = operand { Some(reg) } else { None };
+    let (subject, operand) = match op {
+        Op::TrySlot { object, .. }
+        | Op::GetField { object, .. }
+        | Op::CreateField { object, .. }
+        | Op::SetPlace { place: object, .. }
+        | Op::NewMap { factory: object, .. }
+        | Op::Unary { src: object, .. }
+        | Op::Branch { src: object, .. }
+        | Op::GuardStandard { src: object, .. } => (Some(object), None),
+        Op::GetGlobal { this, .. } | Op::FindGlobal { this, .. } | Op::NewObject { parent: this, .. } => (this, None),
+        Op::Binary { left, right, .. } => (of(left), of(right)),
+        Op::Compare { left, right, .. } | Op::BranchIdentical { left, right, .. } => (Some(left), of(right)),
+        Op::SetIndex { object, index: operand, .. } | Op::SetField { object, src: operand, .. } => {
+            (Some(object), Some(operand))
+        }
+        Op::EachStart { state, .. } => (Some(state + 2), None),
+        Op::EachNext { state, .. } => (None, Some(state + 1)),
+        Op::Call { window, callee, arguments, .. } => {
+            let (Callee::Value(subject)
+            | Callee::Method { receiver: subject, .. }
+            | Callee::Super { home: subject, .. }) = callee;
+            let Arguments::Plain { count: count @ 1..=3, last } = arguments else {
+                return (Some(subject), SmallVec::new());
+            };
+            return (Some(subject), (window + WINDOW_HEAD..).take(usize::from(count) - 1).chain([last]).collect());
+        }
+        _ => (None, None),
+    };
+    (subject, operand.into_iter().collect())
+}
