@@ -30,13 +30,13 @@ fn big_integers_checksum() -> i64 {
 
 #[cfg(test)]
 mod tests {
-    use bench_harness::Sample;
+    use bench_harness::{Group, Sample};
 
     use super::*;
     use crate::engine::Engine;
 
     fn agree(workload: &str, checksums: &[i64]) -> bool {
-        let measure = Measure::Workload(workload.into());
+        let measure = Measure::Workload(Group::Workloads, workload.into());
         let mut results = Results::default();
         for (engine, &checksum) in Engine::ALL.into_iter().zip(checksums) {
             results.add(&measure, engine, Sample { checksum, figures: Vec::new() });

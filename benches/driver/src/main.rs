@@ -1,13 +1,14 @@
 //! Builds the engines, runs them in turn and prints the comparison as Markdown.
 
 mod agreement;
+mod chart;
 mod engine;
 mod options;
 mod report;
 mod results;
 mod targets;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use options::Options;
 use results::Results;
@@ -32,5 +33,9 @@ fn main() -> Result<()> {
         }
     }
     report::print(&options, &results);
+    if let Some(path) = &options.chart {
+        let svg = chart::draw(&options.measures, &results)?;
+        std::fs::write(path, svg).with_context(|| format!("could not write {}", path.display()))?;
+    }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use bench_harness::{CROSSINGS, Figure, Measure};
+use bench_harness::{CROSSINGS, Figure, Group, Measure};
 
 use crate::engine::Engine;
 use crate::options::Options;
@@ -10,26 +10,28 @@ use crate::results::{Results, is_in_mean};
 use crate::targets::{self, EMBEDDING_ROWS, Verdict};
 
 pub fn print(options: &Options, results: &Results) {
-    let Options { engines, measures, rounds, quick } = options;
+    let Options { engines, measures, rounds, quick, .. } = options;
     let agreement = if engines.len() > 1 { "All results agree." } else { "One engine ran, so none was compared." };
     println!("Best of {rounds}. {agreement}");
-    if engines.contains(&Engine::PROTOS) {
-        println!("A ratio is a peer's figure over that of Protos: above 1, Protos is ahead.");
+    if let Some(ours) = baseline(engines) {
+        println!("A ratio is a figure over that of {0}: above 1, {0} is ahead.", ours.title);
     }
     if *quick {
         println!("This was a quick run, too short to judge the targets by.");
     }
     let header = |title: &'static str| once(title).chain(engines.iter().map(|engine| engine.title));
 
-    let mut workloads = Vec::new();
-    for workload in measures.iter().filter(|measure| matches!(measure, Measure::Workload(_))) {
-        let title = format!("{}{}", workload.name(), if is_in_mean(workload) { "" } else { " (not in the mean)" });
-        let time = |engine| results.best(workload, Figure::Time, &[engine]);
-        workloads.extend(comparison(&title, engines, Figure::Time, time));
+    for (group, heading) in [(Group::Workloads, "Workload"), (Group::Programs, "Program")] {
+        let mut rows = Vec::new();
+        for workload in measures.iter().filter(|measure| measure.is_in(group)) {
+            let note = if is_in_mean(group, workload) { "" } else { " (not in the mean)" };
+            let time = |engine| results.best(workload, Figure::Time, &[engine]);
+            rows.extend(comparison(&format!("{}{note}", workload.name()), engines, Figure::Time, time));
+        }
+        let mean = |engine| results.mean(group, measures, &[engine]);
+        rows.extend(comparison("**Geometric mean**", engines, Figure::Time, mean));
+        print_table(header(heading), rows);
     }
-    workloads
-        .extend(comparison("**Geometric mean**", engines, Figure::Time, |engine| results.mean(measures, &[engine])));
-    print_table(header("Workload"), workloads);
 
     let embedding = EMBEDDING_ROWS.iter().filter_map(|row| {
         comparison(row.title, engines, row.figure, |engine| results.best(&row.measure, row.figure, &[engine]))
@@ -42,20 +44,30 @@ pub fn print(options: &Options, results: &Results) {
     });
     print_table(header("Crossing"), crossings.collect());
 
-    let verdicts = targets::judge(measures, results).iter().map(verdict_row).collect();
-    print_table(["Target", "Against", "Ratio", "Wanted", "Verdict"], verdicts);
+    for (heading, verdicts) in [
+        ("Target for Protos", targets::judge_jit(measures, results)),
+        ("Target for its interpreter", targets::judge_interpreter(measures, results)),
+    ] {
+        print_table([heading, "Against", "Ratio", "Wanted", "Verdict"], verdicts.iter().map(verdict_row).collect());
+    }
 }
 
-/// A row with each engine's figure and its ratio to Protos, unless no engine has one.
+/// What the tables' ratios are taken to: Protos, or its interpreter if only that ran.
+fn baseline(engines: &[Engine]) -> Option<Engine> {
+    engines.iter().copied().find(|engine| engine.is_protos())
+}
+
+/// A row with each engine's figure and its ratio to the baseline, unless no engine has one.
 fn comparison(
     title: &str,
     engines: &[Engine],
     figure: Figure,
     value_of: impl Fn(Engine) -> Option<f64>,
 ) -> Option<Vec<String>> {
-    let cells = engines.iter().map(|&engine| match (value_of(engine), value_of(Engine::PROTOS)) {
+    let baseline = baseline(engines);
+    let cells = engines.iter().map(|&engine| match (value_of(engine), baseline.and_then(&value_of)) {
         (None, _) => "-".to_owned(),
-        (Some(value), Some(ours)) if engine != Engine::PROTOS => {
+        (Some(value), Some(ours)) if Some(engine) != baseline => {
             format!("{} ({:.2}x)", quantity(figure, value), value / ours)
         }
         (Some(value), _) => quantity(figure, value),
@@ -65,9 +77,10 @@ fn comparison(
 }
 
 fn verdict_row(verdict: &Verdict) -> Vec<String> {
-    let Verdict { title, rival, ratio, target } = *verdict;
-    let outcome = if verdict.is_met() { "met" } else { "**missed**" };
-    vec![title.into(), rival.into(), format!("{ratio:.2}x"), format!("{target:.2}x"), outcome.into()]
+    let Verdict { title, rival, ratio, target } = verdict;
+    let wanted = target.map_or("-".into(), |target| format!("{target:.2}x"));
+    let outcome = verdict.is_met().map_or("-", |is_met| if is_met { "met" } else { "**missed**" });
+    vec![title.clone(), rival.to_string(), format!("{ratio:.2}x"), wanted, outcome.into()]
 }
 
 fn quantity(figure: Figure, value: f64) -> String {

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 
 pub use crossing::{CROSSINGS, Crossing, Item, Kind};
 pub use language::Language;
-pub use measure::Measure;
+pub use measure::{Group, Measure};
 pub use sample::{Figure, Sample};
 
 #[derive(Clone, Copy)]

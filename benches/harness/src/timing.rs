@@ -22,7 +22,7 @@ const TEMPLATE_LINES: usize = 50;
 pub fn take_sample<S: Subject>(measure: &Measure, quick: bool) -> Result<Sample> {
     let source = || measure.source(S::LANGUAGE);
     match measure {
-        Measure::Workload(_) => workload::<S>(&source()?),
+        Measure::Workload(..) => workload::<S>(&source()?),
         Measure::HostCalls => host_calls::<S>(&source()?),
         Measure::NativeCalls => native_calls::<S>(&source()?),
         Measure::Updates => updates::<S>(&source()?),

@@ -1,4 +1,4 @@
-//! Protos on its interpreter, through the public host API alone.
+//! Protos through the public host API alone: with its default settings, or on its interpreter after `--no-jit`.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 
@@ -9,18 +9,22 @@ use protos::{Engine, Function, Object};
 use protos_std_math::StdMath;
 
 fn main() -> Result<()> {
-    bench_harness::serve::<ProtosSubject>()
+    if std::env::args().any(|argument| argument == "--no-jit") {
+        bench_harness::serve::<ProtosSubject<false>>()
+    } else {
+        bench_harness::serve::<ProtosSubject<true>>()
+    }
 }
 
-struct ProtosSubject(Engine);
+struct ProtosSubject<const JIT: bool>(Engine);
 
-impl Subject for ProtosSubject {
+impl<const JIT: bool> Subject for ProtosSubject<JIT> {
     type Function = Function;
 
     const LANGUAGE: Language = Language::Protos;
 
     fn new() -> Result<Self> {
-        let mut engine = Engine::builder().jit(false).build()?;
+        let mut engine = Engine::builder().jit(JIT).build()?;
         engine.register_provider::<StdMath>()?;
         Ok(Self(engine))
     }
