@@ -11,11 +11,11 @@ use bench_harness::{Group, Measure};
 use crate::engine::Engine;
 use crate::results::{Results, is_in_mean};
 
-const WIDTH: usize = 640;
+const WIDTH: usize = 664;
 const HEADING_HEIGHT: usize = 36;
 const ROW_HEIGHT: usize = 28;
 const BAR_HEIGHT: usize = 18;
-const BARS_LEFT: f64 = 144.0;
+const BARS_LEFT: f64 = 168.0;
 const LONGEST_BAR: f64 = 430.0;
 const GAP: f64 = 8.0;
 const GREY: &str = "#737d89";
