@@ -153,7 +153,11 @@ impl<'a> Call<'a> {
     /// Ends the call with what the function returned.
     #[inline(always)]
     pub fn reply(&mut self, result: impl IntoReply) -> Reply<'a> {
-        answer(self.caller, self.signature.name, result.split()?).map(Converted::new)
+        let (caller, name) = (&mut *self.caller, self.signature.name);
+        result.then(
+            #[inline(always)]
+            move |value| answer(caller, name, value).map(Converted::new),
+        )
     }
 
     /// Ends the call with a Future of what `work` gives.
@@ -211,16 +215,16 @@ pub trait IntoReply {
     /// What it holds when it has succeeded.
     type Value: IntoScript;
 
-    /// Tells success from failure.
-    fn split(self) -> Result<Self::Value, Failure>;
+    /// Passes a success on. In a `Result`, a vector would share memory with the failure, and be slow to read back.
+    fn then<R>(self, next: impl FnOnce(Self::Value) -> Result<R, Failure>) -> Result<R, Failure>;
 }
 
 impl<T: IntoScript> IntoReply for T {
     type Value = T;
 
     #[inline(always)]
-    fn split(self) -> Result<T, Failure> {
-        Ok(self)
+    fn then<R>(self, next: impl FnOnce(T) -> Result<R, Failure>) -> Result<R, Failure> {
+        next(self)
     }
 }
 
@@ -228,8 +232,11 @@ impl<T: IntoScript, E: Display> IntoReply for Result<T, E> {
     type Value = T;
 
     #[inline(always)]
-    fn split(self) -> Result<T, Failure> {
-        self.map_err(returned)
+    fn then<R>(self, next: impl FnOnce(T) -> Result<R, Failure>) -> Result<R, Failure> {
+        match self {
+            Ok(value) => next(value),
+            Err(error) => Err(returned(error)),
+        }
     }
 }
 

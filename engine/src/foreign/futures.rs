@@ -22,7 +22,7 @@ pub(super) fn work<R: IntoReply<Value: Send + 'static>>(
     future: impl Future<Output = R> + Send + 'static,
 ) -> Work {
     Box::pin(async move {
-        let mut future = std::pin::pin!(async move { future.await.split() });
+        let mut future = std::pin::pin!(async move { future.await.then(Ok) });
         let outcome = std::future::poll_fn(|waker| {
             guard(|| Ok(future.as_mut().poll(waker))).unwrap_or_else(|panic| Poll::Ready(Err(panic)))
         });
