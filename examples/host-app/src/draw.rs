@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use embedded_graphics::mono_font::iso_8859_1::{FONT_7X13, FONT_9X15_BOLD, FONT_10X20};
 use embedded_graphics::text::Alignment::{Center, Left, Right};
+use protos::Report;
 use protos::glam::{Vec2, vec2};
 
 use crate::screen::Screen;
@@ -34,15 +35,26 @@ impl Game {
         canvas.text(&timings, vec2(10.0, bottom + 6.0), Left, &FONT_7X13, BRIGHT);
         canvas.text(hint, vec2(SIZE.x - 10.0, bottom + 6.0), Right, &FONT_7X13, DIM);
 
-        let folder = self.scripts.join("").display().to_string();
-        // A refused edit's report has its error in it.
-        let report = self.report.as_ref().map(|it| (it.to_string(), if it.error().is_some() { BAD } else { GOOD }));
-        let error = self.error.as_ref().filter(|_| !matches!(report, Some((_, BAD)))).map(|it| (it.to_string(), BAD));
-        report
-            .into_iter()
-            .chain(error)
-            .fold(bottom, |bottom, (text, color)| panel(canvas, &text.replace(&folder, ""), bottom, color));
+        if let Some(report) = &self.report {
+            let color = if report.is_applied() { GOOD } else { BAD };
+            panel(canvas, &summary(report), bottom, color);
+        }
+        if let Some(error) = &self.error {
+            panel(
+                canvas,
+                &error.to_string().replace(&self.scripts.join("").display().to_string(), ""),
+                bottom - TILE,
+                BAD,
+            );
+        }
     }
+}
+
+/// One line, which fits on the outer wall.
+fn summary(report: &Report) -> String {
+    let text = report.to_string();
+    let lines = text.lines().take(if report.error().is_some() { 1 } else { MOST_LINES });
+    lines.filter(|line| !line.trim_start().starts_with("kept:")).collect::<Vec<_>>().join(" ")
 }
 
 fn arena(canvas: &mut Canvas, world: &World, screen: &Screen) {
@@ -81,13 +93,12 @@ fn status(canvas: &mut Canvas, screen: &Screen) {
     }
 }
 
-/// Shows the start of `text` above `bottom`, and answers where its top is.
-fn panel(canvas: &mut Canvas, text: &str, bottom: f32, color: u32) -> f32 {
+/// Shows the start of `text` above `bottom`.
+fn panel(canvas: &mut Canvas, text: &str, bottom: f32, color: u32) {
     let lines: Vec<&str> = text.lines().take(MOST_LINES).collect();
     let widest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
     let size = vec2(widest as f32 * 7.0, lines.len() as f32 * 13.0) + 12.0;
-    let corner = vec2(4.0, bottom - size.y - 4.0);
+    let corner = vec2(4.0, bottom - size.y);
     canvas.rectangle(corner, size, 0, 0.8);
     canvas.text(&lines.join("\n"), corner + 6.0, Left, &FONT_7X13, color);
-    corner.y
 }

@@ -10,7 +10,7 @@ use protos_std_math::StdMath;
 use crate::api::{Api, Event, Stage};
 use crate::screen::Screen;
 use crate::world::World;
-use crate::{Input, autopilot};
+use crate::{Button, Input, autopilot};
 
 /// The game always moves by this much, so the same input plays the same game.
 pub const FRAME_SECONDS: f64 = 1.0 / 60.0;
@@ -37,7 +37,7 @@ pub struct Game {
     pub script_time: Duration,
     /// What the last edit did.
     pub report: Option<Report>,
-    /// The first failure of a script since the last edit. Later ones tend to be its echoes.
+    /// The first failure of a script since the last edit or restart. Later ones tend to be its echoes.
     pub error: Option<Error>,
 }
 
@@ -77,6 +77,7 @@ impl Game {
         self.apply_edits();
 
         for button in std::mem::take(&mut self.stage.input.presses) {
+            self.error.take_if(|_| button == Button::Restart);
             let Some(handler) = self.handler(Event::Press(button)) else { continue };
             self.run_scripts(|engine| engine.call(handler, ()));
         }

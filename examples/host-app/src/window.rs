@@ -1,9 +1,10 @@
 //! The game in a window, with a keyboard.
 
+use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
 use host_app::{Button, Canvas, FRAME_SECONDS, Game, Input, Setup};
-use minifb::{Key, KeyRepeat, ScaleMode, Window, WindowOptions};
+use minifb::{InputCallback, Key, ScaleMode, Window, WindowOptions};
 use protos::{Threads, Vec2};
 
 const BUTTONS: [(Key, Button); 4] =
@@ -27,13 +28,16 @@ pub fn play(mut window: Window, setup: Setup, frames: usize, canvas: &mut Canvas
     let mut game = Game::new(Setup { threads: Threads::Pool(1), ..setup })?;
     let (mut has_player, mut frame_time) = (false, Duration::ZERO);
     window.set_target_fps(FRAME_SECONDS.recip().round() as usize);
+    let (sender, presses) = mpsc::channel();
+    window.set_input_callback(Box::new(Presses(sender)));
     for _ in 0..frames {
-        if !window.is_open() || window.is_key_down(Key::Escape) {
+        let pressed: Vec<Key> = presses.try_iter().collect();
+        if !window.is_open() || pressed.contains(&Key::Escape) {
             break;
         }
-        let (started, keys) = (Instant::now(), read_keys(&window));
+        let (started, keys) = (Instant::now(), read_keys(&window, &pressed));
         has_player |= keys.direction != Vec2::ZERO || !keys.presses.is_empty();
-        has_player &= !window.is_key_pressed(Key::P, KeyRepeat::No);
+        has_player &= !pressed.contains(&Key::P);
         let (input, hint) = match has_player {
             true => (keys, "arrows move   space nova   R restart   F5 save   F9 load   P autopilot"),
             false => (game.autopilot(), "autopilot: take over with the arrows or WASD"),
@@ -46,11 +50,24 @@ pub fn play(mut window: Window, setup: Setup, frames: usize, canvas: &mut Canvas
     Ok(game)
 }
 
-fn read_keys(window: &Window) -> Input {
+fn read_keys(window: &Window, pressed: &[Key]) -> Input {
     let held = DIRECTIONS.iter().filter(|(keys, _)| keys.iter().any(|&key| window.is_key_down(key)));
-    let pressed = BUTTONS.iter().filter(|(key, _)| window.is_key_pressed(*key, KeyRepeat::No));
+    let pressed = BUTTONS.iter().filter(|(key, _)| pressed.contains(key));
     Input {
         direction: held.map(|(_, direction)| direction).sum::<Vec2>().normalize_or_zero(),
         presses: pressed.map(|&(_, button)| button).collect(),
+    }
+}
+
+/// Polling the keys would miss a tap that is shorter than a frame.
+struct Presses(Sender<Key>);
+
+impl InputCallback for Presses {
+    fn add_char(&mut self, _: u32) {}
+
+    fn set_key_state(&mut self, key: Key, is_down: bool) {
+        if is_down {
+            _ = self.0.send(key);
+        }
     }
 }
