@@ -58,7 +58,7 @@ fn play(setup: Setup, is_headless: bool, frames: Option<usize>, canvas: &mut Can
         #[cfg(feature = "window")]
         match window::open() {
             Ok(window) => return window::play(window, setup, frames.unwrap_or(usize::MAX), canvas),
-            Err(why) => eprintln!("There is no display ({why:?}), so the game plays itself."),
+            Err(why) => eprintln!("{why}. With no window, the game plays itself."),
         }
         #[cfg(not(feature = "window"))]
         eprintln!("This build has no window, so the game plays itself.");
