@@ -81,7 +81,7 @@ impl Quat {
     }
 
     /// The arguments that `fromEuler` would take.
-    fn to_euler(&self) -> (f32, f32, f32) {
+    fn to_euler(self) -> (f32, f32, f32) {
         self.0.to_euler(EulerRot::YXZ)
     }
 
