@@ -1,5 +1,6 @@
 //! The one thread that compiles for every engine of the process. It ends with the last engine that has used it.
 
+use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
@@ -12,6 +13,7 @@ use super::MachineCode;
 use crate::vm::jit::graph::Graph;
 
 pub struct Job {
+    size: usize,
     graph: Mutex<Graph>,
     /// The code and how long it took, or why there is none.
     pub outcome: OnceLock<Result<(MachineCode, Duration), String>>,
@@ -19,7 +21,7 @@ pub struct Job {
 
 impl Job {
     pub fn new(graph: Graph) -> Arc<Job> {
-        Arc::new(Job { graph: Mutex::new(graph), outcome: OnceLock::new() })
+        Arc::new(Job { size: graph.insts.len(), graph: Mutex::new(graph), outcome: OnceLock::new() })
     }
 
     pub fn run_here(&self) {
@@ -37,7 +39,7 @@ impl Job {
 
 pub struct Worker {
     /// A job that its engine has dropped is skipped.
-    jobs: Option<Sender<Weak<Job>>>,
+    jobs: Option<Sender<(usize, Weak<Job>)>>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -50,17 +52,24 @@ impl Worker {
     }
 
     fn start() -> Option<Worker> {
-        let (jobs, queue) = mpsc::channel::<Weak<Job>>();
+        let (jobs, queue) = mpsc::channel();
         let work = move || {
             let mut context = Context::new();
-            queue.into_iter().filter_map(|job| job.upgrade()).for_each(|job| job.run(&mut context));
+            let mut waiting: Vec<(usize, Weak<Job>)> = Vec::new();
+            loop {
+                waiting.extend(queue.try_iter());
+                // The smallest go first, since they soonest give something back.
+                waiting.sort_by_key(|&(size, _)| Reverse(size));
+                let Some((_, job)) = waiting.pop().or_else(|| queue.recv().ok()) else { return };
+                job.upgrade().inspect(|job| job.run(&mut context));
+            }
         };
         let thread = thread::Builder::new().name("protos-jit".into()).stack_size(8 << 20).spawn(work).ok()?;
         Some(Worker { jobs: Some(jobs), thread: Some(thread) })
     }
 
     pub fn submit(&self, job: &Arc<Job>) {
-        self.jobs.iter().for_each(|jobs| _ = jobs.send(Arc::downgrade(job)));
+        self.jobs.iter().for_each(|jobs| _ = jobs.send((job.size, Arc::downgrade(job))));
     }
 }
 

@@ -246,7 +246,7 @@ impl Builder<'_> {
         let closure = self.unboxed(activation.closure);
         let function = self.load(closure, layout::FUNCTION, Ty::Word, Memory::FIXED);
         let mut inlined = self.site().callees.clone();
-        inlined.retain(|callee| callee.code().is_some_and(|code| self.should_inline(code)));
+        inlined.retain(|callee| callee.code().is_some_and(|code| self.should_inline(code, call)));
         let is_closed =
             inlined.len() == self.site().callees.len() && !self.site().has_more_callees && self.site().failures == 0;
         for (number, &callee) in inlined.iter().enumerate() {
@@ -280,7 +280,7 @@ impl Builder<'_> {
             return self.miss();
         };
         let call = Call { link: call.link, arguments, labels: Vec::new() };
-        if self.should_inline(code) && self.has_method_home(code, activation) {
+        if self.should_inline(code, &call) && self.has_method_home(code, activation) {
             return self.inline(code, activation, &call);
         }
         if function.ready_count.get() != call.arguments.len() {

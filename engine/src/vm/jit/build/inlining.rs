@@ -4,6 +4,7 @@ use super::calls::{Activation, Call};
 use super::state::{Held, Val};
 use super::{Builder, Ended, Frame, Step};
 use crate::compile::bytecode::{Label, Op, RegionKind};
+use crate::heap::Tag;
 use crate::vm::code::CodeRef;
 use crate::vm::jit::graph::End;
 use crate::vm::jit::runtime::Reason;
@@ -26,14 +27,17 @@ fn size_of(code: CodeRef) -> Option<usize> {
 }
 
 impl Builder<'_> {
-    pub(super) fn should_inline(&self, code: CodeRef) -> bool {
+    pub(super) fn should_inline(&self, code: CodeRef, call: &Call) -> bool {
         let Some(size) = size_of(code).filter(|_| code.proto.ops.len() <= 4 * MOST_CALLEE_SIZE) else { return false };
         let fits = match self.frames.iter().filter(|frame| frame.code == code).count() {
             0 if size <= TINY => self.inlined_size < 4 * MOST_INLINED_SIZE,
             0 => size <= MOST_CALLEE_SIZE && self.inlined_size + size <= MOST_INLINED_SIZE && self.site().runs > 2,
             copies => copies == 1 && size <= MOST_RECURSIVE_SIZE && self.inlined_size + size <= MOST_INLINED_SIZE,
         };
-        fits && self.frames.len() < MOST_DEPTH
+        // A call costs little beside a loop, unless the loop is to call a block.
+        let has_loop = code.warmth.profile().is_some_and(|profile| !profile.flow.loops.is_empty());
+        let is_useful = !has_loop || call.arguments.iter().any(|&it| self.tag_of(it) == Some(Tag::Closure));
+        fits && is_useful && self.frames.len() < MOST_DEPTH
     }
 
     /// `call` has one argument for each parameter.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::fs::File;
 use std::io::Write;
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use super::CompiledRef;
 use crate::vm::Vm;
@@ -21,8 +22,9 @@ fn place(code: CodeRef, index: usize) -> String {
 
 impl Vm {
     pub(super) fn log(&self, code: CodeRef, index: usize, event: fmt::Arguments<'_>) {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
         if self.limits.jit.is_logged {
-            _ = writeln!(std::io::stderr(), "jit: {} {event}", place(code, index));
+            _ = writeln!(std::io::stderr(), "jit {:>9.3} ms: {} {event}", 1e3 * START.elapsed().as_secs_f64(), place(code, index));
         }
     }
 

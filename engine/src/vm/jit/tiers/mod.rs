@@ -1,6 +1,6 @@
 //! When code is profiled, compiled, compiled again and given up on.
 //!
-//! The interpreter pays nothing to find hot code: each poll is a sample, and gives its function some heat. A warm
+//! The interpreter pays nothing to find hot code: each poll is a sample, and gives its function and the nearest callers some heat. A warm
 //! function is profiled. A hot one is compiled from its entry if it is called often, and otherwise from a loop.
 
 mod compiled;
@@ -10,6 +10,8 @@ mod profile;
 mod watches;
 
 use std::cell::{Cell, OnceCell};
+
+use smallvec::SmallVec;
 
 pub(super) use self::compiled::{Compiled, CompiledRef};
 pub use self::profile::Profile;
@@ -27,7 +29,8 @@ use crate::vm::stack::{BASE_OFFSET, Frame};
 
 /// In samples, which are some microseconds apart.
 const WARM: u32 = 2;
-const HOT: u32 = 12;
+const HOT: u32 = 10;
+const SAMPLED_FRAMES: usize = 4;
 /// How often each instruction is recorded at first, and when it is asked for again.
 const FIRST_RECORDS: u8 = 8;
 const MORE_RECORDS: u8 = 3;
@@ -70,7 +73,12 @@ impl Vm {
         } else if is_early {
             return;
         }
-        self.heat(frame);
+        // Callers come first, since their code may take in all that they call.
+        let mut frames: SmallVec<[Frame; SAMPLED_FRAMES]> = SmallVec::new();
+        for frame in self.frames(Some(frame)).take(SAMPLED_FRAMES) {
+            frames.extend(frames.iter().all(|known| known.code != frame.code).then_some(frame));
+        }
+        frames.into_iter().rev().for_each(|frame| self.heat(frame));
     }
 
     fn heat(&mut self, frame: Frame) {
@@ -99,7 +107,7 @@ impl Vm {
     fn promote(&mut self, frame: Frame) {
         let (code, proto) = (frame.code, &frame.code.proto);
         let Some(profile) = code.warmth.profile() else { return };
-        if self.jit.pending.iter().any(|compiled| compiled.code == code) {
+        if self.jit.pending.iter().any(|compiled| compiled.parts.codes.contains(&code)) {
             return;
         }
         let around = profile.flow.loops.iter().filter(|range| range.contains(&frame.index));
@@ -121,6 +129,7 @@ impl Vm {
         self.settle_home();
         let generation = profile.site(index).generation;
         profile.site_mut(index).generation += 1;
+        self.log(code, index, format_args!("is hot"));
         let has_room = self.jit.watches.code_bytes() < MOST_CODE_BYTES;
         let Some(built) = has_room.then(|| build::build(self, code, index, generation)).flatten() else {
             profile.site_mut(index).generation = MOST_GENERATIONS;
