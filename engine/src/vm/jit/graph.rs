@@ -133,8 +133,8 @@ pub enum Op {
     },
     /// Takes the ticks that are left, and answers those left after spending one.
     Poll(ExitId),
-    /// Takes the address of a slot that is about to be overwritten.
-    Barrier,
+    /// Takes the address of a slot that is about to be overwritten, and says whether that is likely to hold a pointer.
+    Barrier(bool),
     /// Takes the ticks that are left. Answers a cell, and the ticks left then.
     Allocate {
         bytes: u32,
@@ -162,7 +162,7 @@ impl Inst {
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        matches!(self.op, Op::Store(_) | Op::Guard { .. } | Op::Poll(_) | Op::Barrier | Op::Call(_) | Op::CallIf(_))
+        matches!(self.op, Op::Store(_) | Op::Guard { .. } | Op::Poll(_) | Op::Barrier(_) | Op::Call(_) | Op::CallIf(_))
     }
 }
 

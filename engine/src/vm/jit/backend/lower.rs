@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use smallvec::SmallVec;
 
+use crate::heap::Tag;
 use crate::vm::jit::graph::{BlockId, End, ExitId, Graph, Inst, IntCC, Op, Place, Ty, Var, Width};
 
 const TRUSTED: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -277,10 +278,16 @@ impl Lowering<'_> {
                 self.cursor.ins().brif(flag, yes, &[], no, &[]);
                 self.start(after, self.is_cold);
             }
-            (Op::Barrier, &[slot]) => {
-                let phase = self.load_at(addresses.phase, I8);
-                let is_marking = self.is(IntCC::Equal, phase, addresses.marking.into());
-                self.rarely(is_marking, [], |this| {
+            (Op::Barrier(expects_pointer), &[slot]) => {
+                // The runtime makes both tests, so the one that fails more often is enough here.
+                let may_shade = if expects_pointer {
+                    let phase = self.load_at(addresses.phase, I8);
+                    self.is(IntCC::Equal, phase, addresses.marking.into())
+                } else {
+                    let tag = self.cursor.ins().load(I8, TRUSTED, slot, 0);
+                    self.is(IntCC::UnsignedGreaterThanOrEqual, tag, Tag::Internal as usize)
+                };
+                self.rarely(may_shade, [], |this| {
                     this.call_runtime(addresses.shade, slot, slot);
                     []
                 });

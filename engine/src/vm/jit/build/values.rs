@@ -294,7 +294,7 @@ impl Builder<'_> {
         let old_kind = old.map_or(Kind::Any, |old| self.kind_of(old));
         if matches!(old_kind, Kind::Any | Kind::Pointer(_)) && old != Some(Val::NULL) {
             let slot = self.offset(address, offset.into());
-            self.emit(Op::Barrier, Ty::Word, &[slot]);
+            self.emit(Op::Barrier(matches!(self.kind_of(val), Kind::Any | Kind::Pointer(_))), Ty::Word, &[slot]);
         }
         let (head, bits) = self.stored_words(val);
         if old_kind != self.kind_of(val) || !matches!(old_kind, Kind::Int | Kind::Float | Kind::Pointer(_)) {

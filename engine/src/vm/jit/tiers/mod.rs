@@ -62,7 +62,8 @@ impl Warmth {
 impl Vm {
     /// What a poll in the interpreter does for the compiler, before the instruction at `pc`.
     pub(in crate::vm) fn sample(&mut self, pc: Pc) {
-        if !self.limits.jit.is_on {
+        // When the collector takes every tick, a poll says nothing about what is hot.
+        if !self.limits.jit.is_on || self.stress.is_some() && self.limits.jit.stress.is_none() {
             return;
         }
         let frame = self.frame(self.base(), pc).expect("only a script polls");
