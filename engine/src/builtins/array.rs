@@ -20,7 +20,7 @@ pub const ELEMENTS: &[Native] = &[Native::exact("elements", 1, |vm, args| {
 .doing(Intrinsic::Elements)];
 
 static SCRIPT: Script = Script::new("array.protos", include_str!("array.protos"), &[ELEMENTS]);
-static EACH: ScriptFunction = ScriptFunction(&SCRIPT, "each");
+pub const EACH: ScriptFunction = ScriptFunction(&SCRIPT, "each");
 
 /// The receiver, which must be a List or else an Array.
 #[inline(always)]

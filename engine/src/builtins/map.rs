@@ -25,7 +25,7 @@ impl<const BY_IDENTITY: bool> Methods<BY_IDENTITY> {
 }
 
 /// Adds one entry of a literal.
-pub const ADD_ENTRY: &Native = &Native::exact("%{ }", 2, add_entry);
+pub const ADD_ENTRY: &Native = &Native::exact("%{ }", 2, add_entry).pure();
 
 /// For the engine's scripts: `snapshot(map)` is a copy that overrides nothing, with the same recorded hashes.
 pub const SNAPSHOT: &[Native] = &[Native::exact("snapshot", 1, |vm, args| copy(vm, map_argument(args)))];

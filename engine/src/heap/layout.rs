@@ -10,6 +10,7 @@ pub const FLAGS: i32 = offset_of!(cell::Header, flags) as i32;
 pub const EXTRA: i32 = offset_of!(cell::Header, extra) as i32;
 pub const COLOUR_SHIFT: i64 = 8 * offset_of!(cell::Header, colour) as i64;
 
+pub const OPEN: i64 = super::object::OPEN as i64;
 pub const SHAPE: i32 = offset_of!(Object, shape) as i32;
 pub const SLOTS: i32 = offset_of!(Object, slots) as i32;
 pub const OBJECT_BYTES: usize = size_of::<Object>();

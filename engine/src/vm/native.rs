@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use super::function::native_closure;
-use super::{Outcome, Purpose, Raised, Standard, Vm, describe};
+use super::{Outcome, Purpose, Raised, ScriptFunction, Standard, Vm, describe};
 use crate::heap::{Closure, Gc, Name, Object, Slot, Value};
 
 pub type NativeFn = fn(&mut Vm, Args<'_>) -> Outcome;
@@ -40,6 +40,8 @@ pub struct Native {
     pub run: NativeFn,
     pub effects: Effects,
     pub intrinsic: Option<Intrinsic>,
+    /// What it comes to for a List, when it has so many arguments and the first is a Closure.
+    pub walk: Option<(usize, ScriptFunction)>,
 }
 
 /// What a native may change of what existed before its call. Machine code keeps the rest in registers.
@@ -63,6 +65,9 @@ pub enum Intrinsic {
     Elements,
     NewList,
     IsEmpty,
+    Last,
+    RemoveLast,
+    Swap,
     ContainsKey,
     AtIfAbsent,
     Dot,
@@ -99,6 +104,7 @@ impl Native {
             run,
             effects: Effects::Any,
             intrinsic: None,
+            walk: None,
         }
     }
 
@@ -124,6 +130,11 @@ impl Native {
     /// See [`Effects::None`].
     pub const fn pure(self) -> Native {
         self.changing(Effects::None)
+    }
+
+    /// Lets machine code inline `function`, and so the block.
+    pub const fn walking(self, count: usize, function: ScriptFunction) -> Native {
+        Native { walk: Some((count, function)), ..self }
     }
 
     pub const fn doing(self, intrinsic: Intrinsic) -> Native {

@@ -7,7 +7,7 @@ use super::subject::{
 };
 use crate::builtins::arguments;
 use crate::heap::{State, Tag, Value};
-use crate::vm::{Args, Native, Outcome, Problem, Script, ScriptFunction, Standard, Vm, describe};
+use crate::vm::{Args, Effects, Native, Outcome, Problem, Script, ScriptFunction, Standard, Vm, describe};
 
 /// What `parallelSort` shares with `sort`.
 pub(super) const SORTING: &[Native] =
@@ -15,7 +15,7 @@ pub(super) const SORTING: &[Native] =
 
 const INTRINSICS: &[Native] = &[
     Native::exact("copy", 1, |vm, args| from_runs::<true>(vm, &[passed_sequence(args, 0).buffer().places()])),
-    Native::exact("copyRun", 5, copy_run),
+    Native::exact("copyRun", 5, copy_run).changing(Effects::Elements),
     Native::exact("sort", 3, commit),
 ];
 

@@ -2,13 +2,13 @@
 
 use crate::builtins::{arguments, array};
 use crate::heap::{Buffer, Gc, Sequence, Slot, State, Tag, Value};
-use crate::vm::{Args, Native, Outcome, ScriptFunction, Standard, Vm};
+use crate::vm::{Args, Effects, Native, Outcome, ScriptFunction, Standard, Vm};
 
 /// For the library's scripts, which gather results in a private List because its `add` is one instruction.
 pub const GATHERING: &[Native] = &[
-    Native::exact("emptyList", 0, |vm, _| from_runs::<true>(vm, &[])),
-    Native::exact("listWithRoomFor", 1, list_with_room_for),
-    Native::exact("finishLike", 2, finish_like),
+    Native::exact("emptyList", 0, |vm, _| from_runs::<true>(vm, &[])).pure(),
+    Native::exact("listWithRoomFor", 1, list_with_room_for).pure(),
+    Native::exact("finishLike", 2, finish_like).changing(Effects::Elements),
 ];
 
 #[inline(always)]

@@ -14,6 +14,10 @@ static SCRIPT: Script = Script::new(
     &[ELEMENTS, GATHERING, VERDICTS, &[Native::exact("flattenInto", 2, flatten_into)]],
 );
 
+pub const fn script(name: &'static str) -> ScriptFunction {
+    ScriptFunction(&SCRIPT, name)
+}
+
 /// Natives that check their subject and hand over to the function of the script with that name.
 macro_rules! walks {
     ($($native:ident: $name:literal,)*) => {$(

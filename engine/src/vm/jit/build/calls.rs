@@ -9,7 +9,6 @@ use super::unmade::MOST_CONTENTS;
 use super::{Builder, Step};
 use crate::compile::bytecode::{Arguments, Callee, Op, Reg, WINDOW_HEAD};
 use crate::heap::{Closure, Gc, Name, Object, Tag, Value, layout};
-use crate::vm::Standard;
 use crate::vm::code::CodeRef;
 use crate::vm::function::{Function, FunctionRef, function_of};
 use crate::vm::jit::flow;
@@ -17,6 +16,7 @@ use crate::vm::jit::graph::{IntCC, Memory, Ty};
 use crate::vm::jit::runtime::Recipe;
 use crate::vm::jit::tiers::{Case, Tags, Watch};
 use crate::vm::stack::Link;
+use crate::vm::{Native, Standard};
 
 /// A call that the present instruction makes.
 #[derive(Clone)]
@@ -273,6 +273,10 @@ impl Builder<'_> {
             let closure = self.state.resolve(activation.closure).value().and_then(Value::as_plain_closure);
             let is_plain = call.labels.is_empty() && native.arity.allows(call.arguments.len());
             let Some(closure) = closure.filter(|_| is_plain) else { return self.miss() };
+            if let Some(closure) = self.inlinable_walk(native, activation.this, call) {
+                let walk = Activation { closure: self.constant(closure.value()), this: activation.this, home: None };
+                return self.activate(walk, call);
+            }
             native.intrinsic.map_or(Ok(()), |intrinsic| self.intrinsic(intrinsic, activation.this, &call.arguments))?;
             return self.call_native(closure, native, activation.this, call);
         }
@@ -288,6 +292,13 @@ impl Builder<'_> {
         }
         let address = self.cell(function);
         self.call_script(address, activation, &call)
+    }
+
+    /// The script that `native` is sure to hand over to, if it has one and that has been compiled.
+    fn inlinable_walk(&mut self, native: &'static Native, this: Val, call: &Call) -> Option<Gc<Closure>> {
+        let (_, function) = native.walk.as_ref().filter(|(count, _)| *count == call.arguments.len())?;
+        let is_plain = self.tag_of(this) == Some(Tag::List) && self.tag_of(call.arguments[0]) == Some(Tag::Closure);
+        is_plain.then(|| self.vm.script_function(function)).filter(|&closure| function_of(closure).code().is_some())
     }
 
     /// Whether the method home is a whole value, if `code` wants it.

@@ -42,6 +42,13 @@ impl Builder<'_> {
                 let size = self.unboxed(size);
                 Val::Flag(self.compare_to(IntCC::Equal, size, 0))
             }
+            (Intrinsic::Last | Intrinsic::RemoveLast, []) if tag_of_this == Some(Tag::List) => {
+                self.last(this, intrinsic == Intrinsic::RemoveLast)?
+            }
+            (Intrinsic::Swap, &[first, second]) if tag_of_this == Some(Tag::List) => {
+                self.swap(this, first, second)?;
+                this
+            }
             (Intrinsic::ContainsKey, &[key]) if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) => {
                 let found = self.find_in_map(this, key)?;
                 let is_absent = self.has_tag(found, Tag::Absent);

@@ -173,8 +173,15 @@ impl Builder<'_> {
         self.logic(Op::And, heads, bits)
     }
 
+    /// Two operands, the second as a String if the first is one and it has been nothing else.
+    fn expect_texts(&mut self, [left, right]: [Val; 2]) -> Step<[Val; 2]> {
+        let are_texts = self.tag_of(left) == Some(Tag::Str) && self.likely_tag(right, 0) == Some(Tag::Str);
+        Ok([left, if are_texts && self.site().failures == 0 { self.expect(right, Tag::Str)? } else { right }])
+    }
+
     /// Answers `left === right`.
     pub(super) fn identical(&mut self, left: Val, right: Val) -> Step {
+        let [left, right] = self.expect_texts([left, right])?;
         let is_same = self.same_words(left, right);
         let is_plain = |val| matches!(val, Val::Flag(_)) || self.tag_of(val).is_some_and(is_plain_identity);
         if is_plain(self.state.resolve(left)) || is_plain(self.state.resolve(right)) {
@@ -185,8 +192,6 @@ impl Builder<'_> {
         let (left_words, right_words) = (self.words(left), self.words(right));
         let are_unlike = self.compare(IntCC::NotEqual, left_words.0, right_words.0);
         self.split(are_unlike, |builder| builder.answer_flag(no))?;
-        let is_object = self.has_tag_from(left, Tag::Object);
-        self.split(is_object, |builder| builder.answer_flag(no))?;
         let is_text = self.has_tag(left, Tag::Str);
         let by_content = |builder: &mut Self| {
             let words = [left_words.0, left_words.1, right_words.0, right_words.1];
@@ -202,8 +207,14 @@ impl Builder<'_> {
             let interned = builder.apply_to(Op::And, both, layout::INTERNED);
             let are_interned = builder.compare_to(IntCC::NotEqual, interned, 0);
             builder.split(are_interned, |builder| builder.answer_flag(no))?;
+            let [own, other] =
+                [left_words.1, right_words.1].map(|text| builder.load_half(text, layout::EXTRA, Memory::FIXED));
+            let differ_in_length = builder.compare(IntCC::NotEqual, own, other);
+            builder.split(differ_in_length, |builder| builder.answer_flag(no))?;
             by_content(builder)
         })?;
+        let is_object = self.has_tag_from(left, Tag::Object);
+        self.split(is_object, |builder| builder.answer_flag(no))?;
         by_content(self)
     }
 }

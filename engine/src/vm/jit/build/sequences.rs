@@ -71,11 +71,53 @@ impl Builder<'_> {
 
     pub(super) fn replace_element(&mut self, sequence: Val, index: Val, value: Val) -> Step {
         let (buffer, (address, offset)) = self.checked_address(sequence, index)?;
-        let walkers = self.load_part(buffer, WALKERS, Ty::Word);
-        let is_unshared = self.compare_to(IntCC::Equal, walkers, 0);
-        self.guard(is_unshared)?;
+        self.guard_unshared(buffer)?;
         self.store_slot(address, offset, Memory::ELEMENTS, value);
         self.answer(value)
+    }
+
+    fn guard_unshared(&mut self, buffer: Var) -> Step {
+        let walkers = self.load_part(buffer, WALKERS, Ty::Word);
+        let is_unshared = self.compare_to(IntCC::Equal, walkers, 0);
+        self.guard(is_unshared)
+    }
+
+    fn guard_changeable(&mut self, list: Val, buffer: Var) -> Step {
+        let address = self.unboxed(list);
+        let flags = self.load_part(
+            address,
+            Place { offset: layout::FLAGS, width: Width::Byte, memory: Memory::SHAPE },
+            Ty::Word,
+        );
+        let open = self.apply_to(Op::And, flags, layout::OPEN);
+        let is_open = self.compare_to(IntCC::NotEqual, open, 0);
+        self.guard(is_open)?;
+        self.guard_unshared(buffer)
+    }
+
+    pub(super) fn last(&mut self, list: Val, removes_it: bool) -> Step<Val> {
+        let size = self.size(list);
+        let size = self.unboxed(size);
+        let index = self.offset(size, -1);
+        let (buffer, (address, offset)) = self.checked_address(list, Val::Int(index))?;
+        let element = self.load_slot(address, offset, Memory::ELEMENTS, self.site().result)?;
+        if removes_it {
+            self.guard_changeable(list, buffer)?;
+            self.barrier(address, offset, element);
+            self.overwrite(buffer, LENGTH, index);
+        }
+        Ok(element)
+    }
+
+    pub(super) fn swap(&mut self, list: Val, first: Val, second: Val) -> Step {
+        let ((buffer, first), (_, second)) = (self.checked_address(list, first)?, self.checked_address(list, second)?);
+        self.guard_changeable(list, buffer)?;
+        let [was_first, was_second] =
+            [first, second].map(|(address, offset)| self.load_slot(address, offset, Memory::ELEMENTS, Tags::default()));
+        for ((address, offset), val) in [(first, was_second?), (second, was_first?)] {
+            self.store_slot(address, offset, Memory::ELEMENTS, val);
+        }
+        Ok(())
     }
 
     /// The buffer and its length, and whether it has no room for one more.

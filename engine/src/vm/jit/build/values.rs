@@ -288,13 +288,18 @@ impl Builder<'_> {
         }
     }
 
+    /// For a slot that is about to lose its value, which is probably of the same kind as `like`.
+    pub(super) fn barrier(&mut self, address: Var, offset: i32, like: Val) {
+        let slot = self.offset(address, offset.into());
+        self.emit(Op::Barrier(matches!(self.kind_of(like), Kind::Any | Kind::Pointer(_))), Ty::Word, &[slot]);
+    }
+
     /// Overwrites a slot in the heap.
     pub(super) fn store_slot(&mut self, address: Var, offset: i32, memory: Memory, val: Val) {
         let (val, old) = (self.escape(val), self.recall_slot(address, offset, memory));
         let old_kind = old.map_or(Kind::Any, |old| self.kind_of(old));
         if matches!(old_kind, Kind::Any | Kind::Pointer(_)) && old != Some(Val::NULL) {
-            let slot = self.offset(address, offset.into());
-            self.emit(Op::Barrier(matches!(self.kind_of(val), Kind::Any | Kind::Pointer(_))), Ty::Word, &[slot]);
+            self.barrier(address, offset, val);
         }
         let (head, bits) = self.stored_words(val);
         if old_kind != self.kind_of(val) || !matches!(old_kind, Kind::Int | Kind::Float | Kind::Pointer(_)) {

@@ -145,6 +145,20 @@ pub(super) unsafe extern "C" fn interpret<const IS_METHOD: bool>(vm: &mut Vm, re
     Words::SURFACED
 }
 
+/// Calls a script whose `this` and arguments are in `window`, and are all that it needs.
+#[inline(always)]
+fn enter_function<const IS_METHOD: bool>(vm: &mut Vm, closure: Gc<Closure>, window: usize, link: Link) -> Words {
+    vm.stack.set(window, closure.value());
+    let run = function_of(closure).machine.0[usize::from(IS_METHOD)].get();
+    // SAFETY: the window is filled for this function.
+    let words = unsafe { run(vm, vm.stack.regs(window + BASE_OFFSET)) };
+    if words.value().is_none() {
+        vm.stack.set(window + 1, link.0);
+        vm.calls_left -= 1;
+    }
+    words
+}
+
 /// Any call, whose arguments are in the window.
 pub extern "C" fn invoke(vm: &mut Vm, regs: Regs, step: &Step) -> Words {
     let (frame, epoch) = (step.frame(vm, regs), vm.jit.epoch);
@@ -162,14 +176,7 @@ pub extern "C" fn invoke(vm: &mut Vm, regs: Regs, step: &Step) -> Words {
             match entry.method {
                 Some((closure, function)) if step.count >= function.ready_count.get() && step.labels.is_empty() => {
                     vm.method_home = entry.holder;
-                    vm.stack.set(window, closure.value());
-                    // SAFETY: the window is filled for this function.
-                    let words = unsafe { function.machine.0[1].get()(vm, vm.stack.regs(window + BASE_OFFSET)) };
-                    if words.value().is_none() {
-                        vm.stack.set(window + 1, step.link.0);
-                        vm.calls_left -= 1;
-                    }
-                    return words;
+                    return enter_function::<true>(vm, closure, window, step.link);
                 }
                 Some((closure, _)) => Target::Activate { closure, this, home: entry.home(this) },
                 None => Target::Send { receiver: this, selector },
@@ -201,18 +208,22 @@ pub extern "C" fn native(vm: &mut Vm, regs: Regs, step: &Step) -> Words {
 fn conclude_native(vm: &mut Vm, regs: Regs, step: &Step, epoch: u64, outcome: Outcome) -> Words {
     let frame = step.frame(vm, regs);
     let window = frame.base + step.link.window();
-    let outcome = match outcome {
+    let outcome = match outcome.map_err(|raised| vm.take_forward(raised)) {
         Ok(value) => {
             vm.stack.set(frame.base + step.link.dst(), value);
             Ok(Nested::Done(step.link.next()))
         }
-        Err(raised) => vm.take_forward(raised).and_then(|(closure, count)| {
-            if let Callee::Native { is_rooted: false, .. } = step.callee {
-                return Err(vm.forward_unrooted(frame, window, closure, count));
-            }
+        Err(Err(raised)) => Err(raised),
+        Err(Ok((closure, count))) if matches!(step.callee, Callee::Native { is_rooted: false, .. }) => {
+            Err(vm.forward_unrooted(frame, window, closure, count))
+        }
+        Err(Ok((closure, count))) if count >= function_of(closure).ready_count.get() && vm.jit.epoch == epoch => {
+            return enter_function::<false>(vm, closure, window, step.link);
+        }
+        Err(Ok((closure, count))) => {
             let target = Target::Activate { closure, this: vm.stack.get(window + BASE_OFFSET), home: None };
             vm.nest(frame.base, |vm| vm.invoke(Call { window, count, labels: &[], link: step.link }, target))
-        }),
+        }
     };
     vm.conclude(frame, epoch, Some(step.link.dst() as Reg), outcome)
 }

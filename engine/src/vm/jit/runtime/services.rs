@@ -66,8 +66,7 @@ pub extern "C" fn continue_walk(state: Regs) -> Words {
 
 /// One scalar of a String, if it is ASCII.
 pub extern "C" fn character(vm: &mut Vm, text: Gc<Str>, index: usize) -> Words {
-    let is_ascii = text.as_str().len() == text.scalar_count();
-    Words::offer(text.as_str().as_bytes().get(index).filter(|_| is_ascii).map(|&byte| vm.realm.character(byte)))
+    Words::offer(text.as_str().as_bytes().get(index).filter(|_| text.is_ascii()).map(|&byte| vm.realm.character(byte)))
 }
 
 /// The method home that a send has handed over, where nobody means the receiver.

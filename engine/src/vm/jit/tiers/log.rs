@@ -24,7 +24,12 @@ impl Vm {
     pub(super) fn log(&self, code: CodeRef, index: usize, event: fmt::Arguments<'_>) {
         static START: LazyLock<Instant> = LazyLock::new(Instant::now);
         if self.limits.jit.is_logged {
-            _ = writeln!(std::io::stderr(), "jit {:>9.3} ms: {} {event}", 1e3 * START.elapsed().as_secs_f64(), place(code, index));
+            _ = writeln!(
+                std::io::stderr(),
+                "jit {:>9.3} ms: {} {event}",
+                1e3 * START.elapsed().as_secs_f64(),
+                place(code, index)
+            );
         }
     }
 

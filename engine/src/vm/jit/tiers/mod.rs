@@ -45,6 +45,8 @@ const MOST_CODE_BYTES: usize = 64 << 20;
 #[derive(Default)]
 pub struct Warmth {
     heat: Cell<u32>,
+    /// How much hotter it must be, since the interpreter may only be on its way to code that it has already.
+    reluctance: Cell<u32>,
     profile: OnceCell<Option<Box<Profile>>>,
 }
 
@@ -75,8 +77,10 @@ impl Vm {
             return;
         }
         // Callers come first, since their code may take in all that they call.
+        // Above machine code, a link may lead to a frame that is not written.
+        let count = if self.jit.floor().is_some() { 1 } else { SAMPLED_FRAMES };
         let mut frames: SmallVec<[Frame; SAMPLED_FRAMES]> = SmallVec::new();
-        for frame in self.frames(Some(frame)).take(SAMPLED_FRAMES) {
+        for frame in self.frames(Some(frame)).take(count) {
             frames.extend(frames.iter().all(|known| known.code != frame.code).then_some(frame));
         }
         frames.into_iter().rev().for_each(|frame| self.heat(frame));
@@ -86,7 +90,7 @@ impl Vm {
         let (warm, hot) = if self.limits.jit.stress.is_some() { (1, 3) } else { (WARM, HOT) };
         let heat = &frame.code.warmth.heat;
         heat.set(heat.get() + 1);
-        if heat.get() >= hot {
+        if heat.get() >= hot + frame.code.warmth.reluctance.get() {
             heat.set(warm);
             self.promote(frame);
         } else if heat.get() == warm || heat.get() == hot / 2 {
@@ -101,6 +105,9 @@ impl Vm {
         if let Some(profile) = code.warmth.profile.get_or_init(|| fits.then(|| Box::new(Profile::new(proto)))) {
             self.heap.account(if is_new { profile.bytes() } else { 0 });
             self.arm(code, if is_new { FIRST_RECORDS } else { count });
+            // Its blocks may be inlined here, even though something else calls them.
+            let blocks = proto.children.iter().filter(|_| is_new && count > 0);
+            blocks.filter_map(|child| code.module.function(child.scope)?.code()).for_each(|it| self.record(it, 0));
         }
     }
 
@@ -120,6 +127,7 @@ impl Vm {
             site.runs >= 2 && site.entry.is_none() && site.generation < MOST_GENERATIONS
         };
         if let Some(index) = entries.chain(loops).find(is_wanted) {
+            code.warmth.reluctance.set(if self.limits.jit.stress.is_some() { 0 } else { 3 * HOT });
             let closure = self.stack.get(frame.base - BASE_OFFSET).as_plain_closure();
             self.start_compiling(function_of(closure.expect("a window starts with its Closure")), code, index);
         }

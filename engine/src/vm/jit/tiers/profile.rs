@@ -14,7 +14,7 @@ use crate::vm::stack::Frame;
 use crate::vm::{Class, Vm};
 
 const MOST_CASES: usize = 8;
-const MOST_CALLEES: usize = 4;
+const MOST_CALLEES: usize = 6;
 
 /// A set of tags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -103,6 +103,13 @@ pub struct Site {
     pub generation: u8,
 }
 
+impl Site {
+    /// One that has just seen something new is likely to see more.
+    fn keep_looking(&mut self, is_varied: bool) {
+        self.wanted = self.wanted.max(if is_varied { 40 } else { 0 });
+    }
+}
+
 pub struct Profile {
     pub(in crate::vm::jit) flow: Flow,
     sites: Box<[RefCell<Site>]>,
@@ -147,6 +154,8 @@ impl Profile {
     pub(super) fn add_callee(&self, index: usize, function: FunctionRef) {
         let mut site = self.site_mut(index);
         if !site.callees.contains(&function) {
+            let is_varied = !site.callees.is_empty() && !site.has_more_callees;
+            site.keep_looking(is_varied);
             site.has_more_callees |= site.callees.len() == MOST_CALLEES;
             let is_full = site.has_more_callees;
             site.callees.extend(Some(function).filter(|_| !is_full));
@@ -180,6 +189,8 @@ impl Profile {
         if let Some(case) =
             subject.map(|reg| Case::of(vm, get(reg))).filter(|case| !site.cases.iter().any(|it| it.is(case)))
         {
+            let is_varied = !site.cases.is_empty() && !site.has_more_cases;
+            site.keep_looking(is_varied);
             site.has_more_cases |= site.cases.len() >= MOST_CASES;
             let is_kept = !site.has_more_cases || case.tag < Tag::Object && case.class.is_none();
             site.cases.extend(is_kept.then_some(case));
