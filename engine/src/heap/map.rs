@@ -18,7 +18,7 @@ use hashbrown::{HashMap, HashTable};
 
 use super::cell::Kind;
 use super::names::spread;
-use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, Value};
+use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Tag, Value};
 use crate::number::Number;
 
 const LEAST_ENTRIES: usize = 4;
@@ -141,11 +141,15 @@ impl Gc<MapObject> {
                     .filter(|&at| entries.get(at).is_some_and(|stored| is_match(key, stored)));
             }
             Search::Linear => {
-                return entries
-                    .places()
-                    .chunks_exact(2)
-                    .position(|entry| is_match(key, entry[0].get()))
-                    .map(|at| 2 * at);
+                // Most keys that are there are the very same words, which can be found with no branch to mispredict.
+                let keys = entries.places().chunks_exact(2).map(|entry| entry[0].get());
+                let likely = keys.clone().zip((0..).step_by(2)).fold(usize::MAX, |found, (stored, at)| {
+                    std::hint::select_unpredictable(stored.bits() == key.bits(), at, found)
+                });
+                if entries.get(likely).is_some_and(|stored| is_match(key, stored)) {
+                    return Some(likely);
+                }
+                return keys.into_iter().position(move |stored| is_match(key, stored)).map(|at| 2 * at);
             }
         }
         let scattered = self.scatter(hash);
@@ -179,12 +183,16 @@ impl Gc<MapObject> {
 
     #[inline(never)]
     fn find_string(self, key: Value) -> Option<usize> {
-        #[inline(always)]
-        fn is_match(key: Value, stored: Value) -> bool {
-            let have_same_text = |(key, stored): (Gc<Str>, Gc<Str>)| key.hash() == stored.hash() && key.equals(stored);
-            key.same_words(stored) || key.as_str().zip(stored.as_str()).is_some_and(have_same_text)
-        }
-        self.find_by(key.as_str()?.hash().into(), key, is_match)
+        let text = key.as_str()?;
+        self.find_by(
+            text.hash().into(),
+            key,
+            #[inline(always)]
+            move |_, stored| match stored.as_str() {
+                Some(stored) => text == stored || text.hash() == stored.hash() && text.equals(stored),
+                None => false,
+            },
+        )
     }
 
     #[inline(never)]

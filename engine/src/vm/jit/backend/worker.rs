@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -53,7 +53,10 @@ impl Worker {
 
     fn start() -> Option<Worker> {
         let (jobs, queue) = mpsc::channel();
+        let (has_started, start) = mpsc::channel::<()>();
         let work = move || {
+            drop(has_started);
+            LazyLock::force(&super::TARGET);
             let mut context = Context::new();
             let mut waiting: Vec<(usize, Weak<Job>)> = Vec::new();
             loop {
@@ -65,6 +68,8 @@ impl Worker {
             }
         };
         let thread = thread::Builder::new().name("protos-jit".into()).stack_size(8 << 20).spawn(work).ok()?;
+        // A new thread may be queued behind its maker for milliseconds. Waiting lets the system part the two.
+        _ = start.recv();
         Some(Worker { jobs: Some(jobs), thread: Some(thread) })
     }
 

@@ -136,6 +136,9 @@ impl Vm {
     fn start_compiling(&mut self, function: crate::vm::function::FunctionRef, code: CodeRef, index: usize) {
         let profile = code.warmth.profile().expect("hot code has a profile");
         self.settle_home();
+        if self.limits.jit.stress.is_none() {
+            self.jit.worker = self.jit.worker.take().or_else(Worker::shared);
+        }
         let generation = profile.site(index).generation;
         profile.site_mut(index).generation += 1;
         self.log(code, index, format_args!("is hot"));
@@ -153,7 +156,6 @@ impl Vm {
             job.run_here();
             return self.install_finished();
         }
-        self.jit.worker = self.jit.worker.take().or_else(Worker::shared);
         self.jit.worker.iter().for_each(|worker| worker.submit(&job));
     }
 
