@@ -76,11 +76,13 @@ impl Vm {
         } else if is_early {
             return;
         }
-        // Callers come first, since their code may take in all that they call.
         // Above machine code, a link may lead to a frame that is not written.
-        let count = if self.jit.floor().is_some() { 1 } else { SAMPLED_FRAMES };
+        if self.jit.floor().is_some() {
+            return self.heat(frame);
+        }
+        // Callers come first, since their code may take in all that they call.
         let mut frames: SmallVec<[Frame; SAMPLED_FRAMES]> = SmallVec::new();
-        for frame in self.frames(Some(frame)).take(count) {
+        for frame in self.frames(Some(frame)).take(SAMPLED_FRAMES) {
             frames.extend(frames.iter().all(|known| known.code != frame.code).then_some(frame));
         }
         frames.into_iter().rev().for_each(|frame| self.heat(frame));
