@@ -145,7 +145,7 @@ impl Vm {
 
     #[cold]
     fn idle_poll(&mut self) {
-        self.heap.ticks = TICKS_PER_POLL;
+        self.heap.ticks = if self.limits.jit.stress.is_some() { 0 } else { TICKS_PER_POLL };
         if self.heap.wants_step() || self.stress.is_some() {
             self.become_idle();
             // Past the limit, the next script to run is the one that is stopped.

@@ -12,7 +12,7 @@ use crate::vm::function::FunctionRef;
 use crate::vm::jit::tiers::CompiledRef;
 use crate::vm::poll::TICKS_PER_POLL;
 use crate::vm::stack::BASE_OFFSET;
-use crate::vm::{Standard, Vm};
+use crate::vm::{JitStress, Standard, Vm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
@@ -186,7 +186,8 @@ pub(super) extern "C" fn leave(vm: &mut Vm, regs: Regs, exit: Option<&Exit>) -> 
 
 /// Collects, with what `exit` spilled as roots. If more than that is needed it leaves, and says so in the spill buffer.
 pub(super) extern "C" fn poll(vm: &mut Vm, regs: Regs, exit: &Exit) {
-    vm.heap.ticks = vm.jit.banked_ticks.take().filter(|&ticks| ticks > 0).unwrap_or(TICKS_PER_POLL);
+    let refill = if vm.limits.jit.stress == Some(JitStress::Eager) { 0 } else { TICKS_PER_POLL };
+    vm.heap.ticks = vm.jit.banked_ticks.take().filter(|&ticks| ticks > 0).unwrap_or(refill);
     vm.heap.age();
     vm.install_finished();
     let mut must_leave = vm.is_aborting() || vm.is_interrupted();
