@@ -42,7 +42,8 @@ impl Builder<'_> {
             return Ok(None);
         };
         let cell = self.unboxed(owner);
-        let borrows = self.load(cell, layout::HOST_BORROWS, Ty::Word, Memory::HOST);
+        // Only the test of its shape says that it is a host's cell, so no load may leave a loop that keeps that test.
+        let borrows = self.load(cell, layout::HOST_BORROWS, Ty::Word, Memory::HOST.or(Memory::SHAPE));
         // The collector changes an unused cell to an unrooted one, and a number does not care which it is.
         let [is_unused, is_unrooted] =
             [0, layout::HOST_UNROOTED].map(|state| self.compare_to(IntCC::Equal, borrows, state as u64));
@@ -53,7 +54,7 @@ impl Builder<'_> {
             Scalar::U32 => Width::Half,
             Scalar::F32 | Scalar::F64 | Scalar::I64 => Width::Whole,
         };
-        let data = self.load(cell, layout::HOST_DATA, Ty::Word, Memory::FIXED);
+        let data = self.load(cell, layout::HOST_DATA, Ty::Word, Memory::SHAPE);
         Ok(Some((data, Place { offset: offset as i32, width, memory: Memory::HOST }, scalar)))
     }
 
