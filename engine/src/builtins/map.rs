@@ -13,15 +13,21 @@ pub struct Methods<const BY_IDENTITY: bool>;
 
 impl<const BY_IDENTITY: bool> Methods<BY_IDENTITY> {
     pub const TABLE: &'static [Native] = &[
-        Native::exact("construct", 0, construct::<BY_IDENTITY>).pure(),
+        // It is not pure: it makes its receiver a prototype, which changes that object's shape.
+        Native::exact("construct", 0, construct::<BY_IDENTITY>),
         Native::exact("size", 0, |vm, args| Ok(Value::count(this::<BY_IDENTITY>(vm, args)?.len()))).pure(),
         Native::exact("at", 1, at::<BY_IDENTITY>).pure(),
         Native::exact("atPut", 2, at_put::<BY_IDENTITY>).pure(),
-        Native::exact("containsKey", 1, contains_key::<BY_IDENTITY>).doing(Intrinsic::ContainsKey),
-        Native::exact("atIfAbsent", 2, at_if_absent::<BY_IDENTITY>).doing(Intrinsic::AtIfAbsent),
+        Self::searching(Native::exact("containsKey", 1, contains_key::<BY_IDENTITY>), Intrinsic::ContainsKey),
+        Self::searching(Native::exact("atIfAbsent", 2, at_if_absent::<BY_IDENTITY>), Intrinsic::AtIfAbsent),
         Native::exact("remove", 1, remove::<BY_IDENTITY>).pure(),
         Native::exact("each", 1, each::<BY_IDENTITY>),
     ];
+
+    /// The intrinsics search a Map, which the methods of IdentityMap must refuse.
+    const fn searching(native: Native, intrinsic: Intrinsic) -> Native {
+        if BY_IDENTITY { native.pure() } else { native.doing(intrinsic) }
+    }
 }
 
 /// Adds one entry of a literal.
