@@ -13,10 +13,13 @@ use crate::vm::jit::runtime::Recipe;
 const SLOT: usize = size_of::<Slot>();
 /// So that an unmade Array's buffer, or a Closure, is a small cell.
 pub const MOST_CONTENTS: usize = 24;
+/// On one path. Every exit lists those that are live, and one escape may make them all.
+const MOST_ALLOCATIONS: usize = 256;
 
 impl Builder<'_> {
     pub(super) fn defer(&mut self, recipe: Recipe, contents: Vec<Val>) -> Val {
         self.serial += 1;
+        self.is_too_large |= self.state.allocations.len() >= MOST_ALLOCATIONS;
         let origin = self.path_from_here();
         self.state.allocations.push((self.serial, Allocation::Unmade(Rc::new(Unmade { recipe, contents, origin }))));
         Val::Unmade(self.serial)
@@ -76,7 +79,8 @@ impl Builder<'_> {
         *self.record(val) = Allocation::Made(made);
         for (index, &content) in unmade.contents.iter().enumerate() {
             let offset = if tag == Tag::Closure && index == 0 { layout::THIS } else { (first.1 + index * SLOT) as i32 };
-            self.fill_slot(first.0, offset, content, Memory::FIXED);
+            // Each object of a chain makes the next.
+            stacker::maybe_grow(64 * 1024, 1 << 20, || self.fill_slot(first.0, offset, content, Memory::FIXED));
         }
         made
     }
