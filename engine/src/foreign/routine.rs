@@ -189,7 +189,10 @@ pub(super) fn enter(
         session = state;
     }
     let (outcome, callbacks) = match signature.calls_back {
-        true => vm.with_callbacks(args, |vm| (run(vm, session), vm.operation()))?,
+        true => {
+            vm.settle_depth(args)?;
+            vm.with_callbacks(args, |vm| (run(vm, session), vm.operation()))?
+        }
         false => (run(vm, session), None),
     };
     match outcome {

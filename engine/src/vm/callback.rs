@@ -14,6 +14,8 @@ use crate::heap::{Marker, Slot, Value};
 /// What a callback may need of the Rust stack before it reaches the next native that calls back.
 const LEAST_STACK_BYTES: usize = if cfg!(debug_assertions) { 96 * 1024 } else { 48 * 1024 };
 const FIRST_SLOTS: usize = 32;
+/// A frame has at least three slots, so a callback's limit on depth is never off by more than one part in 192.
+const DEPTH_PER_UNCOUNTED_SLOT: usize = 64;
 
 /// A stack whose top is the window of a running native.
 struct Parked {
@@ -72,6 +74,19 @@ impl Vm {
         self.park(args)?;
         let result = run(self);
         self.unpark().map(|()| result)
+    }
+
+    /// For a native that will call back, and has done nothing yet. A callback cannot have the frames in machine code
+    /// counted, so they surface first if they may be a noticeable part of the depth that is left.
+    #[inline]
+    pub fn settle_depth(&mut self, args: Args<'_>) -> Outcome<()> {
+        let uncounted = |floor: usize| self.base() + args.link().window() - floor;
+        match self.jit.floor() {
+            Some(floor) if self.calls_left < (DEPTH_PER_UNCOUNTED_SLOT * uncounted(floor)) as isize => {
+                self.demand_frames(args)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn park(&mut self, args: Args<'_>) -> Outcome<()> {
