@@ -76,8 +76,14 @@ impl Flow {
 
     /// Answers whether anything changed.
     fn update(&mut self, proto: &Proto, index: usize) -> bool {
-        let after =
-            successors(proto, index).into_iter().fold(Registers::default(), |all, next| all.or(self.live[next]));
+        // A failed guard gives the real send its receiver. Left live, that register would be restored over a callee's.
+        let fallback = guarded_site(proto.ops[index]).and_then(|site| proto.fallbacks.get(&site));
+        let needed_at = |next: usize| {
+            let mut given = Registers::default();
+            fallback.filter(|it| it.entry as usize == next).inspect(|it| given.add(it.receiver));
+            self.live[next].without(given)
+        };
+        let after = successors(proto, index).into_iter().map(needed_at).fold(Registers::default(), Registers::or);
         let mut during = after.without(written(proto.ops[index]));
         for region in proto.regions_at(index as Label) {
             let mut set_by_unwinding = Registers::default();

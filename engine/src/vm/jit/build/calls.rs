@@ -64,6 +64,8 @@ impl Builder<'_> {
         else {
             unreachable!("{op:?} makes no call")
         };
+        let needed = frame.profile().flow.live_during[frame.index];
+        debug_assert!(needed.iter().all(|reg| reg < window), "{op:?} overwrites a live register");
         let link = Link::new(flow::result(op).unwrap_or(window), window, frame.code.pc(frame.index).next());
         Call { link, arguments: arguments.into(), labels: Vec::new() }
     }
