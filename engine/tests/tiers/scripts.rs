@@ -67,14 +67,15 @@ fn an_object_that_makes_a_map_becomes_a_prototype() {
 fn the_receiver_of_a_real_send_is_not_restored_over_a_callee() {
     let program = "
         odd: { or: block => 0 }
-        fail: (a, b, c, d, e, f, ...rest) => Error.handle(() => nowhere, error => a + b + c + d + e + f)
+        fail: (a, b, c, d, e, f, g, h, ...rest) => { Error.handle(() => nowhere, error => 0); a + b + c + d + e + f + g + h }
+        ones: [1, 1, 1, 1, 1, 1, 1, 1]
         same: (a, b, c, d, e, f, g, h) => a
-        run: test => { same(0); total: fail(1, 1, 1, 1, 1, 1); [0, 0, 0, 0, test || false]; total }
+        run: test => { same(0); total: fail(...ones); [0, 0, 0, 0, test || false]; total }
         run(odd)
         total: 0
         for(n, 0, 40) { total = total + run(false) }
         print(total)";
-    assert_prints(program, "240");
+    assert_prints(program, "320");
 }
 
 #[test]
