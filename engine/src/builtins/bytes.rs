@@ -2,14 +2,14 @@
 
 use super::arguments;
 use crate::heap::{Gc, Sequence, State, Value};
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm};
+use crate::vm::{Args, Effects, Native, Outcome, Script, ScriptFunction, Standard, Vm};
 
 pub const METHODS: &[Native] = &[
     Native::exact("construct", 0, construct),
     Native::exact("size", 0, |vm, args| Ok(Value::count(this(vm, args)?.len()))).pure(),
     Native::exact("at", 1, at).pure(),
-    Native::exact("atPut", 2, at_put).pure(),
-    Native::exact("add", 1, add).pure(),
+    Native::exact("atPut", 2, at_put).changing(Effects::Elements),
+    Native::exact("add", 1, add).changing(Effects::Elements),
     Native::exact("removeAt", 1, remove_at),
     Native::exact("each", 1, each),
 ];

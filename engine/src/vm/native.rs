@@ -77,7 +77,8 @@ pub enum Intrinsic {
     LengthSquared,
     ToFloat,
     SquareRoot,
-    /// These three answer an Integer.
+    /// These four answer an Integer.
+    Round,
     Floor,
     Ceiling,
     Truncate,
@@ -85,6 +86,10 @@ pub enum Intrinsic {
     Minimum,
     Maximum,
     Clamp,
+    /// These two round the quotient down.
+    FloorDivide,
+    Modulo,
+    WrappingMultiply,
     Vec2,
     Vec3,
 }

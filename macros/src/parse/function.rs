@@ -20,10 +20,14 @@ pub struct Owner<'a> {
 const OPTIONS: &[&str] = &["skip", "name=", "named", "blocking", "same_as=", "constructor", "operator=", "each"];
 const MODULE_OPTIONS: usize = 5;
 /// The functions that machine code has instructions for, and the engine's names for those.
-const INTRINSICS: [(&str, &str); 10] = [
+const INTRINSICS: [(&str, &str); 14] = [
     ("floor", "Floor"),
     ("ceil", "Ceiling"),
     ("truncate", "Truncate"),
+    ("round", "Round"),
+    ("floorDiv", "FloorDivide"),
+    ("mod", "Modulo"),
+    ("wrappingMul", "WrappingMultiply"),
     ("abs", "Absolute"),
     ("min", "Minimum"),
     ("max", "Maximum"),

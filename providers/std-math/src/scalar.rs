@@ -35,6 +35,7 @@ impl StdMath {
 
     /// The nearest Integer. Halves go away from zero.
     #[inline(always)]
+    #[protos(same_as = "round")]
     fn round(x: Number) -> Result<Number, &'static str> {
         Rounding::Nearest.apply(x)
     }
@@ -93,17 +94,20 @@ impl StdMath {
 
     /// `a / b`, rounded down. It is an Integer unless an argument is a Float.
     #[inline(always)]
+    #[protos(same_as = "floorDiv")]
     fn floor_div(a: Number, b: Number) -> Result<Number, &'static str> {
         division::quotient(a, b)
     }
 
     /// What `floorDiv` leaves over. It has the sign of `b`.
     #[inline(always)]
+    #[protos(same_as = "mod")]
     fn r#mod(a: Number, b: Number) -> Result<Number, &'static str> {
         division::remainder(a, b)
     }
 
     /// The low 64 bits of the product of two Integers, as a signed Integer.
+    #[protos(same_as = "wrappingMul")]
     fn wrapping_mul(a: LowBits, b: LowBits) -> i64 {
         a.0.wrapping_mul(b.0)
     }

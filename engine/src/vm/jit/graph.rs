@@ -106,6 +106,7 @@ pub enum Op {
     UnsignedShiftRight,
     Negate,
     Absolute,
+    CopySign,
     SquareRoot,
     Floor,
     Ceiling,

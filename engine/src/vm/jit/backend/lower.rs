@@ -379,6 +379,7 @@ impl Lowering<'_> {
             (Op::Negate, &[a]) => ins.fneg(a),
             (Op::Absolute, &[a]) if is_word => ins.iabs(a),
             (Op::Absolute, &[a]) => ins.fabs(a),
+            (Op::CopySign, &[a, b]) => ins.fcopysign(a, b),
             (Op::SquareRoot, &[a]) => ins.sqrt(a),
             (Op::Floor, &[a]) => ins.floor(a),
             (Op::Ceiling, &[a]) => ins.ceil(a),

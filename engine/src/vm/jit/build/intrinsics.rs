@@ -122,14 +122,19 @@ impl Builder<'_> {
                 let float = self.as_float(real);
                 Val::Float(self.pure(Op::SquareRoot, Ty::Float, &[float]))
             }
-            (Intrinsic::Floor | Intrinsic::Ceiling | Intrinsic::Truncate, &[int]) if is_int => int,
-            (Intrinsic::Floor | Intrinsic::Ceiling | Intrinsic::Truncate, &[real]) => {
+            (Intrinsic::Floor | Intrinsic::Ceiling | Intrinsic::Truncate | Intrinsic::Round, &[int]) if is_int => int,
+            (Intrinsic::Floor | Intrinsic::Ceiling | Intrinsic::Truncate | Intrinsic::Round, &[real]) => {
                 let mut float = self.unboxed(real);
                 let (size, most) =
                     (self.pure(Op::Absolute, Ty::Float, &[float]), self.bits(Ty::Float, 4e18_f64.to_bits()));
                 let fits = self.pure(Op::FloatCompare(FloatCC::LessThan), Ty::Flag, &[size, most]);
                 self.guard(fits)?;
-                if intrinsic != Intrinsic::Truncate {
+                if intrinsic == Intrinsic::Round {
+                    // A whole half would carry the Float just below a half up to one.
+                    let nearly_half = self.bits(Ty::Float, 0.5_f64.next_down().to_bits());
+                    let away = self.apply(Op::CopySign, nearly_half, float);
+                    float = self.apply(Op::Add, float, away);
+                } else if intrinsic != Intrinsic::Truncate {
                     float = self.pure(
                         if intrinsic == Intrinsic::Floor { Op::Floor } else { Op::Ceiling },
                         Ty::Float,
@@ -147,8 +152,22 @@ impl Builder<'_> {
                 let size = self.pure(Op::Absolute, self.graph.inst(var).ty, &[var]);
                 if is_int { Val::Int(size) } else { Val::Float(size) }
             }
-            (Intrinsic::Minimum, &[a, b]) if are_alike => self.replace_if(a, Comparison::Greater, b)?,
-            (Intrinsic::Maximum, &[a, b]) if are_alike => self.replace_if(a, Comparison::Less, b)?,
+            (Intrinsic::Minimum, &[a, b]) => self.replace_if(a, Comparison::Greater, b)?,
+            (Intrinsic::Maximum, &[a, b]) => self.replace_if(a, Comparison::Less, b)?,
+            (Intrinsic::WrappingMultiply, &[a, b]) if are_alike && is_int => {
+                let (a, b) = (self.unboxed(a), self.unboxed(b));
+                Val::Int(self.apply(Op::Multiply, a, b))
+            }
+            (Intrinsic::FloorDivide | Intrinsic::Modulo, &[a, b]) if are_alike && is_int => {
+                let (a, b) = (self.unboxed(a), self.unboxed(b));
+                let remainder = self.divide(Op::Remainder, a, b)?;
+                let borrow = self.apply_to(Op::ShiftRight, remainder, 63);
+                let (truncated, correction) = match intrinsic {
+                    Intrinsic::Modulo => (remainder, self.apply(Op::And, borrow, b)),
+                    _ => (self.apply(Op::Divide, a, b), borrow),
+                };
+                Val::Int(self.apply(Op::Add, truncated, correction))
+            }
             (Intrinsic::Clamp, &[real, low, high]) if are_alike => {
                 let is_in_order = self.compare_reals(Comparison::LessOrEqual, low, high)?;
                 self.guard(is_in_order)?;
@@ -168,16 +187,22 @@ impl Builder<'_> {
         }))
     }
 
-    /// `other` if `kept` compares with it so, and otherwise `kept`. Both are of one family, and neither may be NaN.
+    /// `other` if `kept` compares with it so, and otherwise `kept`. Neither may be NaN. If they are of two families, the
+    /// instruction is answered with `other` on a path of its own.
     fn replace_if(&mut self, kept: Val, comparison: Comparison, other: Val) -> Step<Val> {
-        let (is_int, [old, new]) = (self.tag_of(kept) == Some(Tag::Int), [kept, other].map(|val| self.unboxed(val)));
-        if !is_int {
-            let is_ordered = self.pure(Op::FloatCompare(FloatCC::Ordered), Ty::Flag, &[old, new]);
+        let tags = [kept, other].map(|val| self.tag_of(val));
+        if tags.contains(&Some(Tag::Float)) {
+            let floats = [kept, other].map(|val| self.as_float(val));
+            let is_ordered = self.pure(Op::FloatCompare(FloatCC::Ordered), Ty::Flag, &floats);
             self.guard(is_ordered)?;
         }
         let replaces = self.compare_reals(comparison, kept, other)?;
+        if tags[0] != tags[1] {
+            return self.split(replaces, |builder| builder.answer(other)).map(|()| kept);
+        }
+        let [old, new] = [kept, other].map(|val| self.unboxed(val));
         let chosen = self.pure(Op::Select, self.graph.inst(old).ty, &[replaces, new, old]);
-        Ok(if is_int { Val::Int(chosen) } else { Val::Float(chosen) })
+        Ok(if tags[0] == Some(Tag::Int) { Val::Int(chosen) } else { Val::Float(chosen) })
     }
 
     /// Summed in the order that glam does, with a zero for the missing lane.

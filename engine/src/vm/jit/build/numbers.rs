@@ -193,7 +193,7 @@ impl Builder<'_> {
         Ok(Val::Int(self.apply(plain(op), a, b)))
     }
 
-    fn divide(&mut self, op: Op, dividend: Var, divisor: Var) -> Step<Var> {
+    pub(super) fn divide(&mut self, op: Op, dividend: Var, divisor: Var) -> Step<Var> {
         let is_positive = self.compare_to(IntCC::SignedGreaterThan, divisor, 0);
         if self.graph.constant(is_positive) == Some(0) {
             return self.miss();

@@ -29,12 +29,15 @@ fn is_plain_identity(tag: Tag) -> bool {
 }
 
 impl Builder<'_> {
-    /// Whether `case` is an Array or a List whose `selector` is the standard one.
+    /// Whether `case` is an Array, a List or Bytes whose `selector` is the standard one.
     pub(super) fn is_standard_sequence(&mut self, case: &Case, selector: Name) -> bool {
-        let owner = if case.tag == Tag::List { Standard::List } else { Standard::Array };
-        matches!(case.tag, Tag::Array | Tag::List)
-            && case.object.is_none()
-            && self.finds_standard(case, selector, owner)
+        let owner = match case.tag {
+            Tag::Array => Standard::Array,
+            Tag::List => Standard::List,
+            Tag::Bytes => Standard::Bytes,
+            _ => return false,
+        };
+        case.object.is_none() && self.finds_standard(case, selector, owner)
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand, selector: Symbol) -> Step {

@@ -4,6 +4,7 @@ use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::{Label, Reg};
 use crate::heap::{Slot, Tag, Value, layout};
+use crate::vm::dispatch::Cursor;
 use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
 use crate::vm::jit::runtime::services;
 use crate::vm::jit::tiers::{Case, Tags};
@@ -36,12 +37,18 @@ impl Builder<'_> {
         (self.apply(Op::Add, buffer, bytes), layout::ELEMENTS)
     }
 
-    fn checked_address(&mut self, sequence: Val, index: Val) -> Step<(Var, (Var, i32))> {
+    /// The buffer, and an index that is inside it.
+    fn checked_index(&mut self, sequence: Val, index: Val) -> Step<(Var, Var)> {
         let index = self.expect(index, Tag::Int)?;
         let (index, buffer) = (self.unboxed(index), self.buffer(sequence));
         let len = self.load_part(buffer, LENGTH, Ty::Word);
         let is_inside = self.compare(IntCC::UnsignedLessThan, index, len);
         self.guard(is_inside)?;
+        Ok((buffer, index))
+    }
+
+    fn checked_address(&mut self, sequence: Val, index: Val) -> Step<(Var, (Var, i32))> {
+        let (buffer, index) = self.checked_index(sequence, index)?;
         Ok((buffer, self.element_address(buffer, index)))
     }
 
@@ -57,6 +64,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn element(&mut self, sequence: Val, index: Val) -> Step {
+        if self.tag_of(sequence) == Some(Tag::Bytes) {
+            return self.octet(sequence, index, None);
+        }
         let element = self.element_at(sequence, index, self.site().result)?;
         self.answer(element)
     }
@@ -70,6 +80,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn replace_element(&mut self, sequence: Val, index: Val, value: Val) -> Step {
+        if self.tag_of(sequence) == Some(Tag::Bytes) {
+            return self.octet(sequence, index, Some(value));
+        }
         let (buffer, (address, offset)) = self.checked_address(sequence, index)?;
         self.guard_unshared(buffer)?;
         self.store_slot(address, offset, Memory::ELEMENTS, value);
@@ -159,6 +172,24 @@ impl Builder<'_> {
         push(self)
     }
 
+    /// Reads an octet; or replaces it with `value`, in Bytes that are not frozen.
+    fn octet(&mut self, bytes: Val, index: Val, value: Option<Val>) -> Step {
+        const OCTET: Place = Place { offset: layout::ELEMENTS, width: Width::Byte, memory: Memory::ELEMENTS };
+        let (buffer, index) = self.checked_index(bytes, index)?;
+        let address = self.apply(Op::Add, buffer, index);
+        let Some(value) = value else {
+            let octet = self.load_part(address, OCTET, Ty::Word);
+            return self.answer(Val::Int(octet));
+        };
+        let value = self.expect(value, Tag::Int)?;
+        let octet = self.unboxed(value);
+        let fits = self.compare_to(IntCC::UnsignedLessThan, octet, 256);
+        self.guard(fits)?;
+        self.guard_unshared(buffer)?;
+        self.overwrite(address, OCTET, octet);
+        self.answer(value)
+    }
+
     /// One scalar of a String.
     pub(super) fn character(&mut self, text: Val, index: Val) -> Step {
         let index = self.expect(index, Tag::Int)?;
@@ -188,7 +219,8 @@ impl Builder<'_> {
     pub(super) fn each_start(&mut self, state: Reg, next: Label) -> Step {
         let each = self.vm.heap.intern("each");
         let choose = |builder: &mut Self, case: &Case| {
-            (case.tag == Tag::Buffer || builder.is_standard_sequence(case, each)).then_some(case.tag)
+            (case.tag == Tag::Buffer || case.tag != Tag::Bytes && builder.is_standard_sequence(case, each))
+                .then_some(case.tag)
         };
         self.dispatch(self.get(state + 2), choose, |builder, source, tag| {
             let buffer = if tag == Tag::Buffer { builder.unboxed(source) } else { builder.buffer(source) };
@@ -253,8 +285,28 @@ impl Builder<'_> {
         self.go(body as usize)
     }
 
-    /// Has the runtime move the walk on, in the spill buffer.
+    /// Only a pass over a Map that finds no hole is built here.
     pub(super) fn each_next_in_general(&mut self, state: Reg, binder: Reg, is_pair: bool, body: Label) -> Step {
+        let (head, position) = self.words(self.get(state + 1));
+        let is_map = self.compare_to(IntCC::Equal, head, Cursor::Entries.at(0).head());
+        let others = |builder: &mut Self| builder.advance_in_runtime(state, binder, is_pair, body);
+        let is_other = self.not(is_map);
+        self.split(is_other, others)?;
+        let buffer = self.words(self.get(state)).1;
+        let len = self.load_part(buffer, LENGTH, Ty::Word);
+        let is_done = self.compare(IntCC::UnsignedGreaterThanOrEqual, position, len);
+        self.split(is_done, Builder::next)?;
+        let (address, offset) = self.element_address(buffer, position);
+        let key = self.load_slot(address, offset, Memory::ELEMENTS, Tags::default())?;
+        let is_hole = self.has_tag(key, Tag::Absent);
+        self.split(is_hole, others)?;
+        let value = self.load_slot(address, offset + size_of::<Slot>() as i32, Memory::ELEMENTS, Tags::default())?;
+        let cursor = Val::Any(head, self.offset(position, 2));
+        self.pass_with([cursor, key, value], state, binder, is_pair, body)
+    }
+
+    /// Has the runtime move the walk on, in the spill buffer.
+    fn advance_in_runtime(&mut self, state: Reg, binder: Reg, is_pair: bool, body: Label) -> Step {
         let (spill, offset) =
             (self.word(self.graph.addresses.spill as u64), |part: usize| (part * size_of::<Slot>()) as i32);
         (0..2).for_each(|part| self.fill_slot(spill, offset(part), self.get(state + part as Reg), Memory::MACHINE));

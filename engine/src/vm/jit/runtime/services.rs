@@ -98,11 +98,17 @@ impl Member {
     }
 }
 
-/// Reads a slot that holds no Closure.
+/// Reads a slot. A Closure is extracted if that takes only one small cell.
 pub extern "C" fn get_member(vm: &mut Vm, member: &Member, receiver: Words) -> Words {
     let receiver = receiver.given();
     let local = receiver.as_object().and_then(|object| member.local(&object).map(Slot::get));
-    Words::offer(local.or_else(|| Some(vm.lookup(receiver, member.name)?.0)).filter(|value| !value.is_closure()))
+    if let Some(data) = local.filter(|value| !value.is_closure()) {
+        return Words::of(data);
+    }
+    let is_simple =
+        |(stored, _): &(Value, _)| !stored.is_closure() || stored.as_object().is_some_and(|it| it.is_pristine());
+    let found = vm.lookup(receiver, member.name).filter(is_simple);
+    Words::offer(found.and_then(|(stored, home)| vm.extract(stored, receiver, home).ok()))
 }
 
 /// Whether lookup finds a built-in method in its own place.
