@@ -101,6 +101,11 @@ impl Flow {
     }
 }
 
+/// Answers without the cost of a [`Flow`].
+pub fn is_in_loop(proto: &Proto, index: usize) -> bool {
+    proto.ops[index..].iter().any(|&(mut op)| op.target_mut().is_some_and(|target| *target as usize <= index))
+}
+
 /// The inlined send whose guard this instruction is.
 pub fn guarded_site(op: Op) -> Option<ExprId> {
     match op {

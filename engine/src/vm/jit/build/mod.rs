@@ -12,9 +12,11 @@
 mod calls;
 mod cases;
 mod emit;
+mod entry;
 mod general;
 mod host_fields;
 mod inlining;
+mod instructions;
 mod intrinsics;
 mod loops;
 mod merge;
@@ -27,6 +29,7 @@ mod state;
 mod unmade;
 mod values;
 mod variables;
+mod walks;
 
 use std::any::Any;
 use std::ops::RangeInclusive;
@@ -37,11 +40,11 @@ pub use self::host_fields::{PlainField, Scalar};
 use self::loops::Header;
 use self::state::{Held, State, Val};
 use super::flow::{self, Order};
-use super::graph::{ExitId, Graph, IntCC, Memory, Op as Ir, Ty, Var};
+use super::graph::{Graph, Ty, Var};
 use super::runtime::{Exit, Reason};
 use super::tiers::{Profile, Site, Watch};
-use crate::compile::bytecode::{Op, Otherwise, Reg};
-use crate::heap::{Name, Raw, Slot, Tag, Value};
+use crate::compile::bytecode::Op;
+use crate::heap::{Name, Raw, Value};
 use crate::syntax::ast::Symbol;
 use crate::vm::code::CodeRef;
 use crate::vm::stack::{BASE_OFFSET, Link};
@@ -198,73 +201,6 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn start(&mut self, code: CodeRef, index: usize) {
-        let mut frame = Frame::new(code, BASE_OFFSET, None, 0);
-        let is_entry = index == 0 || index == code.proto.method_entry as usize;
-        let own_loop = frame.profile().flow.loops.iter().find(|range| *range.start() == index).filter(|_| !is_entry);
-        frame.range = own_loop.cloned().unwrap_or(frame.range);
-        frame.index = index;
-        self.parts.is_whole_function = is_entry;
-        self.push_frame(frame);
-        self.state.regs.fill(Held { val: Val::NULL, is_stored: true });
-        let no_room = is_entry.then(|| self.snapshot(Reason::NoRoom));
-        let first = self.exit();
-        self.load_ticks();
-        let prologue = self.graph.blocks[0].insts.len();
-        if self.load_registers().is_ok() {
-            self.walk(index);
-        }
-        self.parts.is_worth_entering = self.step_count > 8 || !self.graph.loops.is_empty();
-        no_room.inspect(|&no_room| self.add_prologue(prologue, no_room, first));
-    }
-
-    fn load_registers(&mut self) -> Step {
-        let closure = self.load(self.base, self.offset_of(0) + 8, Ty::Word, Memory::MACHINE);
-        self.state.regs[0].val = Val::Pointer(Tag::Closure, closure);
-        let Frame { code, index, base, .. } = *self.frame();
-        let profile = code.warmth.profile().expect("only profiled code is compiled");
-        let is_trusted = profile.site(index).failures < MOST_FAILURES;
-        let (given, is_entry) = (1 + code.proto.params.len(), self.parts.is_whole_function);
-        for reg in profile.flow.live[index].iter().filter(|&reg| !is_entry || usize::from(reg) < given) {
-            let (slot, seen) =
-                (base + usize::from(reg), if is_trusted { profile.arrival(index, reg) } else { Default::default() });
-            self.state.regs[slot].val = self.load_slot(self.base, self.offset_of(slot), Memory::MACHINE, seen)?;
-        }
-        Ok(())
-    }
-
-    /// Only now is it known how much room the function needs, and whether it calls.
-    fn add_prologue(&mut self, at: usize, no_room: ExitId, first: ExitId) {
-        let mut rest = self.graph.blocks[0].insts.split_off(at);
-        let loaded_ticks = *self.graph.blocks[0].insts.last().expect("the ticks were loaded");
-        self.state = State::default();
-        let activation = &raw const self.vm.jit.activation;
-        // SAFETY: these only take the addresses of fields.
-        let limits = unsafe { [&raw const (*activation).frame_limit, &raw const (*activation).machine_limit] };
-        let [frame_limit, machine_limit] = limits.map(|limit| {
-            let address = self.word(limit.expose_provenance() as u64);
-            self.load(address, 0, Ty::Word, Memory::MACHINE)
-        });
-        let end = self.offset(self.base, (self.parts.extent * size_of::<Slot>()) as i64);
-        let fits = self.compare(IntCC::UnsignedLessThanOrEqual, end, frame_limit);
-        self.emit(Ir::Guard { holds: true, exit: no_room }, Ty::Flag, &[fits]);
-        if self.has_calls {
-            let pointer = self.emit(Ir::StackPointer, Ty::Word, &[]);
-            let fits = self.compare(IntCC::UnsignedGreaterThanOrEqual, pointer, machine_limit);
-            self.emit(Ir::Guard { holds: true, exit: no_room }, Ty::Flag, &[fits]);
-            // The poll takes the load's place, so that all that used the one uses the other.
-            let load = self.graph.inst(loaded_ticks).clone();
-            let ticks = self.emit(load.op, load.ty, &load.operands);
-            self.graph.insts[loaded_ticks.0 as usize] =
-                super::graph::Inst { op: Ir::Poll(first), ty: Ty::Word, operands: [ticks][..].into() };
-            self.graph.blocks[0].insts.retain(|&var| var != loaded_ticks);
-            self.graph.blocks[0].insts.push(loaded_ticks);
-            self.state.ticks = loaded_ticks;
-            self.store_ticks();
-        }
-        self.graph.blocks[0].insts.append(&mut rest);
-    }
-
     fn push_frame(&mut self, frame: Frame) {
         let end = frame.base + frame.code.proto.frame_size;
         self.state.regs.resize(end.max(self.state.regs.len()), Held::default());
@@ -351,112 +287,6 @@ impl<'a> Builder<'a> {
             self.maybe_leave();
         }
         self.instruction()
-    }
-
-    fn instruction(&mut self) -> Step {
-        match self.frame().op() {
-            Op::Move { src, .. } => self.answer(self.get(src)),
-            Op::Load { value, .. } => {
-                let value = self.literal(value);
-                self.answer(value)
-            }
-            Op::LoadContext { .. } => {
-                let context = self.constant(self.frame().code.module.context.value());
-                self.answer(context)
-            }
-            op @ (Op::NewCell { .. }
-            | Op::GetCell { .. }
-            | Op::SetCell { .. }
-            | Op::GetCapture { .. }
-            | Op::GetCapturedCell { .. }
-            | Op::SetCapturedCell { .. }
-            | Op::TryCapturedCell { .. }
-            | Op::NewClosure { .. }) => self.variable(op),
-            Op::TrySlot { dst, object, name, found } => self.try_slot(dst, object, name, found),
-            Op::GetGlobal { name, this, .. } => self.get_global(name, this),
-            Op::FindGlobal { name, this, .. } => self.find_global(name, this),
-            Op::SetPlace { place, src, name } => self.set_place(place, src, name),
-            Op::GetField { object, name, .. } => self.get_field(self.get(object), name),
-            Op::SetField { object, src, name } => self.set_field(self.get(object), src, name),
-            Op::CreateField { object, src, name } => self.create_field(object, src, name),
-            Op::NewObject { parent, room, .. } => self.new_object(parent, room),
-            Op::Unpack { first, src, count } => self.unpack(first, src, count),
-
-            Op::Binary { op, left, right, selector, .. } => self.binary(op, left, right, selector),
-            Op::Unary { op, src, selector, .. } => self.unary(op, src, selector),
-            Op::SetIndex { object, index, src, .. } => self.set_index(object, index, src),
-            Op::Compare { op, left, right, .. } => self.comparison(op, left, right),
-
-            Op::Jump { target } => self.go(target as usize),
-            Op::JumpIfPresent { src, target } => {
-                let is_absent = self.has_tag(self.get(src), Tag::Absent);
-                self.decide(is_absent, [self.frame().index + 1, target as usize])
-            }
-            Op::Branch { src, when, target, otherwise } => self.branch(src, when, target, otherwise),
-            Op::BranchIdentical { left, right, .. } => {
-                let right = self.operand(right);
-                self.identical(self.get(left), right)
-            }
-            Op::GuardStandard { src, selector, .. } => self.guard_standard(src, selector),
-
-            Op::Call { callee, arguments, .. } => self.call(callee, arguments),
-            op @ (Op::EnterPlain { .. } | Op::EnterMethod { .. } | Op::NewHome { .. }) => self.enter(op, None),
-            Op::Return { value } => {
-                let value = self.operand(value);
-                self.finish(self.frames.len() - 1, value)
-            }
-            Op::Leave { src, home, .. } => self.leave_home(self.get(src), self.get(home)),
-            Op::EndEnsure { state } => {
-                let is_ordinary = self.has_tag(self.get(state), Tag::Null);
-                self.split(is_ordinary, Builder::next)?;
-                self.leave(Reason::Planned)
-            }
-            Op::LeaveTo { .. } | Op::Fail(_) => self.leave(Reason::Planned),
-
-            Op::EachStart { state, next, .. } => self.each_start(state, next),
-            Op::EachNext { state, binder, pair, body } => self.each_next(state, binder, pair, body),
-            Op::EachEnd { state } => {
-                self.end_walk(self.get(state));
-                self.next()
-            }
-            Op::NewRange { window } => self.new_range(window),
-            Op::RangeStart { window, binder, stepped, exit, .. } => self.range_start(window, binder, stepped, exit),
-            Op::RangeNext { window, binder, body } => self.range_next(window, binder, body),
-
-            Op::AddEntry { map, window } => self.add_entry(map, window),
-            Op::NewContext { .. }
-            | Op::Compose { .. }
-            | Op::NewMap { .. }
-            | Op::NewArguments { .. }
-            | Op::PushArguments { .. }
-            | Op::SpreadArguments { .. } => self.miss(),
-        }
-    }
-
-    fn branch(&mut self, src: Reg, when: bool, target: u32, otherwise: Otherwise) -> Step {
-        let (value, next) = (self.get(src), self.frame().index + 1);
-        let targets = if when { [target as usize, next] } else { [next, target as usize] };
-        let is_boolean = self.is_boolean(value);
-        if matches!(otherwise, Otherwise::FallBack(_))
-            && self.site().cases.iter().any(|it| !matches!(it.tag, Tag::True | Tag::False))
-        {
-            let is_other = self.not(is_boolean);
-            self.split(is_other, |builder| builder.fall_back(value))?;
-        } else {
-            self.insist(is_boolean, true)?;
-        }
-        let flag = self.has_tag(value, Tag::True);
-        self.decide(flag, targets)
-    }
-
-    /// Goes on with the real send that the present guard stands for.
-    fn fall_back(&mut self, receiver: Val) -> Step {
-        let (proto, site) = (&self.frame().code.proto, flow::guarded_site(self.frame().op()));
-        let Some(&fallback) = site.and_then(|site| proto.fallbacks.get(&site)) else {
-            return self.leave(Reason::Unseen);
-        };
-        self.set(fallback.receiver, receiver);
-        self.go(fallback.entry as usize)
     }
 
     /// Hands the state to instruction `index` of the innermost frame.

@@ -149,7 +149,7 @@ pub(super) unsafe extern "C" fn interpret<const IS_METHOD: bool>(vm: &mut Vm, re
 #[inline(always)]
 fn enter_function<const IS_METHOD: bool>(vm: &mut Vm, closure: Gc<Closure>, window: usize, link: Link) -> Words {
     vm.stack.set(window, closure.value());
-    let run = function_of(closure).machine.0[usize::from(IS_METHOD)].get();
+    let run = function_of(closure).machine.runs[usize::from(IS_METHOD)].get();
     // SAFETY: the window is filled for this function.
     let words = unsafe { run(vm, vm.stack.regs(window + BASE_OFFSET)) };
     if words.value().is_none() {

@@ -49,13 +49,26 @@ pub type MachineFn = unsafe extern "C" fn(&mut Vm, Regs) -> Words;
 
 /// Where machine code calls a function: plainly, and as a method.
 #[repr(C)]
-pub struct Entries([Cell<MachineFn>; 2]);
+pub struct Entries {
+    runs: [Cell<MachineFn>; 2],
+    /// For those that the interpreter should enter: the instruction, and how many slots the code may use.
+    starts: [Cell<Option<(Pc, usize)>>; 2],
+}
 
 impl Entries {
     const INTERPRETED: [MachineFn; 2] = [calls::interpret::<false>, calls::interpret::<true>];
 
-    pub(super) fn set(&self, way: usize, run: Option<MachineFn>) {
-        self.0[way].set(run.unwrap_or(Entries::INTERPRETED[way]));
+    pub(super) fn set(&self, way: usize, compiled: Option<CompiledRef>) {
+        self.runs[way].set(compiled.and_then(|it| it.run.get()).unwrap_or(Entries::INTERPRETED[way]));
+        let worthy = compiled.filter(|it| it.parts.is_worth_entering);
+        self.starts[way].set(worthy.map(|it| (it.code.pc(it.index), it.parts.extent)));
+    }
+
+    /// The code that starts at `pc`, and its extent. This spares a call the longer way through the profile.
+    #[inline(always)]
+    pub(super) fn at(&self, pc: Pc) -> Option<(MachineFn, usize)> {
+        let way = |way: usize| self.starts[way].get().filter(|it| it.0 == pc).map(|it| (self.runs[way].get(), it.1));
+        way(0).or_else(|| way(1))
     }
 
     /// For a function whose code is replaced.
@@ -66,7 +79,7 @@ impl Entries {
 
 impl Default for Entries {
     fn default() -> Entries {
-        Entries(Entries::INTERPRETED.map(Cell::new))
+        Entries { runs: Entries::INTERPRETED.map(Cell::new), starts: Default::default() }
     }
 }
 
@@ -138,10 +151,10 @@ impl Vm {
         }
     }
 
-    /// Runs `frame` in machine code. Answers where the interpreter goes on; or nothing, if there is no room to start.
+    /// Runs the frame at `base` in machine code. Answers where the interpreter goes on; or nothing, if there is no room to start.
     #[inline(always)]
-    pub(super) fn run_compiled(&mut self, frame: Frame, compiled: CompiledRef) -> Option<Pc> {
-        let (outer, extent) = (self.jit.activation, compiled.parts.extent);
+    pub(super) fn run_compiled(&mut self, base: usize, (run, extent): (MachineFn, usize)) -> Option<Pc> {
+        let outer = self.jit.activation;
         let here = (&raw const outer).addr();
         let machine_limit = match outer.floor {
             Some(_) => outer.machine_limit,
@@ -150,13 +163,13 @@ impl Vm {
         let depth_bytes = usize::try_from(self.calls_left).ok()?.saturating_mul(LEAST_FRAME_BYTES);
         if here < machine_limit
             || depth_bytes < extent * size_of::<Slot>()
-            || self.reserve_stack(frame.base + extent).is_err()
+            || self.reserve_stack(base + extent).is_err()
         {
             return None;
         }
         let regs = self.regs;
         self.jit.activation = Activation {
-            floor: outer.floor.or(Some(frame.base)),
+            floor: outer.floor.or(Some(base)),
             start: self.stack.regs(0).address(),
             entered: regs.address(),
             frame_limit: self.stack_end.min(regs.address().saturating_add(depth_bytes)),
@@ -165,11 +178,11 @@ impl Vm {
         self.jit.depth += 1;
         // SAFETY: the code was compiled for this machine and this instruction, all that it assumes holds, and the
         // stack has room for its frames. If it is retired meanwhile, it is kept until `depth` is zero.
-        let words = unsafe { compiled.run.get()?(self, regs) };
+        let words = unsafe { run(self, regs) };
         self.jit.depth -= 1;
         self.jit.activation = outer;
         let next = match words.value() {
-            Some(value) => self.finish_call(frame.base - BASE_OFFSET, value),
+            Some(value) => self.finish_call(base - BASE_OFFSET, value),
             None => self.resume_surfaced(),
         };
         if !self.jit.retired.is_empty() && self.jit.depth == 0 {

@@ -95,15 +95,15 @@ impl Vm {
         compiled.run.set(Some(run));
         profile.site_mut(compiled.index).entry = Some(compiled);
         self.patch(compiled.code, compiled.index);
-        self.point_callers(compiled, Some(run));
+        self.point_callers(compiled, true);
     }
 
     /// Tells machine code where calls of the function go, if `compiled` starts where those do.
-    fn point_callers(&mut self, compiled: CompiledRef, run: Option<MachineFn>) {
+    fn point_callers(&mut self, compiled: CompiledRef, is_installed: bool) {
         if compiled.function.code() == Some(compiled.code) && compiled.parts.is_whole_function {
             let starts = [0, compiled.code.proto.method_entry as usize];
             let wanted = starts.into_iter().enumerate().filter(|&(_, start)| start == compiled.index);
-            wanted.for_each(|(way, _)| compiled.function.machine.set(way, run));
+            wanted.for_each(|(way, _)| compiled.function.machine.set(way, is_installed.then_some(compiled)));
         }
     }
 
@@ -113,7 +113,7 @@ impl Vm {
         self.heap.shade_cell(compiled);
         let profile = compiled.code.warmth.profile().expect("compiled code has a profile");
         if profile.site_mut(compiled.index).entry.take_if(|entry| *entry == compiled).is_some() {
-            self.point_callers(compiled, None);
+            self.point_callers(compiled, false);
             self.jit.retired.extend((self.jit.depth > 0).then_some(compiled));
         }
     }

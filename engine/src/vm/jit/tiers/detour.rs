@@ -24,11 +24,16 @@ impl Vm {
     #[inline(always)]
     fn detour(&mut self, pc: Pc) -> Pc {
         self.settle_home();
-        let frame = self.frame(self.base(), pc).expect("only a script runs instructions");
-        let entry = frame.code.warmth.profile().expect("only profiled code has detours").site(frame.index).entry;
-        let entered =
-            entry.filter(|entry| entry.parts.is_worth_entering).and_then(|entry| self.run_compiled(frame, entry));
-        entered.unwrap_or_else(|| self.displace(frame))
+        let base = self.base();
+        let closure = self.stack.get(base - BASE_OFFSET).as_plain_closure();
+        let function = function_of(closure.expect("a window starts with its Closure"));
+        let frame = |vm: &Vm| vm.frame(base, pc).expect("only a script runs instructions");
+        let code = function.machine.at(pc).or_else(|| {
+            let Frame { code, index, .. } = frame(self);
+            let entry = code.warmth.profile().expect("only profiled code has detours").site(index).entry;
+            entry.filter(|entry| entry.parts.is_worth_entering).and_then(|it| Some((it.run.get()?, it.parts.extent)))
+        });
+        code.and_then(|code| self.run_compiled(base, code)).unwrap_or_else(|| self.displace(frame(self)))
     }
 
     /// Records the instruction that `frame` is at, and lets it run in the interpreter.

@@ -20,6 +20,7 @@ pub(super) use self::watches::{Watch, Watches};
 use super::backend::{Job, Worker};
 use super::runtime::{Exit, Reason};
 use super::{build, flow};
+use crate::compile::scopes::ScopeId;
 use crate::heap::Marker;
 use crate::vm::Vm;
 use crate::vm::code::CodeRef;
@@ -30,6 +31,7 @@ use crate::vm::stack::{BASE_OFFSET, Frame};
 /// In samples, which are some microseconds apart.
 const WARM: u32 = 2;
 const HOT: u32 = 10;
+const INSTRUCTIONS_PER_SAMPLE: usize = 64;
 const SAMPLED_FRAMES: usize = 4;
 /// How often each instruction is recorded at first, and when it is asked for again.
 const FIRST_RECORDS: u8 = 8;
@@ -89,13 +91,18 @@ impl Vm {
     }
 
     fn heat(&mut self, frame: Frame) {
-        let (warm, hot) = if self.limits.jit.stress.is_some() { (1, 3) } else { (WARM, HOT) };
-        let heat = &frame.code.warmth.heat;
+        let (Warmth { heat, reluctance, .. }, proto) = (&frame.code.warmth, &frame.code.proto);
+        // A profile costs in proportion to the code, so large code must have taken more time to earn one.
+        let delay = (proto.ops.len() / INSTRUCTIONS_PER_SAMPLE) as u32;
+        let (warm, hot) = if self.limits.jit.stress.is_some() { (1, 3) } else { (WARM + delay, HOT + delay) };
         heat.set(heat.get() + 1);
-        if heat.get() >= hot + frame.code.warmth.reluctance.get() {
+        if heat.get() >= hot + reluctance.get() {
             heat.set(warm);
             self.promote(frame);
-        } else if heat.get() == warm || heat.get() == hot / 2 {
+        } else if heat.get() == warm && frame.code.scope == ScopeId::TOP_LEVEL && !flow::is_in_loop(proto, frame.index)
+        {
+            heat.set(0);
+        } else if heat.get() == warm || heat.get() == warm.midpoint(hot) {
             self.record(frame.code, MORE_RECORDS);
         }
     }
