@@ -150,10 +150,7 @@ impl Lowering<'_> {
                 let arguments: Vec<Value> = arguments.iter().map(|&var| self.value(var)).collect();
                 self.jump(self.blocks[target.0 as usize], &arguments);
             }
-            End::Branch(flag, targets) => {
-                let (flag, [yes, no]) = (self.value(*flag), targets.map(|target| self.blocks[target.0 as usize]));
-                self.cursor.ins().brif(flag, yes, &[], no, &[]);
-            }
+            End::Branch(flag, targets) => self.branch(*flag, targets.map(|target| self.blocks[target.0 as usize])),
             End::Return(words) => {
                 let words = words.map(|var| self.value(var));
                 self.cursor.ins().return_(&words);
@@ -163,6 +160,24 @@ impl Lowering<'_> {
                 self.jump(exit, &[]);
             }
             End::Unfinished => unreachable!("every block that can be reached is finished"),
+        }
+    }
+
+    /// Logic becomes jumps, so that each comparison is tested where it is made.
+    fn branch(&mut self, flag: Var, [yes, no]: [ir::Block; 2]) {
+        let inst = self.graph.inst(flag);
+        match (inst.op, &inst.operands[..]) {
+            (Op::Xor, &[opposite, one]) if self.graph.constant(one) == Some(1) => self.branch(opposite, [no, yes]),
+            (Op::And | Op::Or, &[first, second]) => {
+                let undecided = self.new_block();
+                self.branch(first, if inst.op == Op::And { [undecided, no] } else { [yes, undecided] });
+                self.start(undecided, self.is_cold);
+                self.branch(second, [yes, no]);
+            }
+            _ => {
+                let flag = self.value(flag);
+                self.cursor.ins().brif(flag, yes, &[], no, &[]);
+            }
         }
     }
 
@@ -244,6 +259,12 @@ impl Lowering<'_> {
         if inst.op == Op::Second {
             return self.seconds[inst.operands[0].0 as usize];
         }
+        if let Op::Guard { holds, exit } = inst.op {
+            let (after, exit) = (self.new_block(), self.exit(exit));
+            self.branch(inst.operands[0], if holds { [after, exit] } else { [exit, after] });
+            self.start(after, self.is_cold);
+            return None;
+        }
         let operands: SmallVec<[Value; 6]> = inst.operands.iter().map(|&operand| self.value(operand)).collect();
         let [first, second] = match (inst.op, &operands[..]) {
             (Op::CheckedAdd, &[a, b]) => self.cursor.ins().sadd_overflow(a, b).into(),
@@ -271,12 +292,6 @@ impl Lowering<'_> {
                     Width::Byte => self.cursor.ins().istore8(TRUSTED, value, address, offset),
                     Width::Half | Width::SignedHalf => self.cursor.ins().istore32(TRUSTED, value, address, offset),
                 };
-            }
-            (Op::Guard { holds, exit }, &[flag]) => {
-                let (after, exit) = (self.new_block(), self.exit(exit));
-                let (yes, no) = if holds { (after, exit) } else { (exit, after) };
-                self.cursor.ins().brif(flag, yes, &[], no, &[]);
-                self.start(after, self.is_cold);
             }
             (Op::Barrier(expects_pointer), &[slot]) => {
                 // The runtime makes both tests, so the one that fails more often is enough here.
@@ -352,24 +367,40 @@ impl Lowering<'_> {
         self.cursor.func.dfg.append_block_param(after, I64)
     }
 
+    /// Multiplies by the divisor's reciprocal instead, as Granlund and Montgomery do.
+    fn divide_by_constant(&mut self, op: Op, dividend: Value, divisor: u64) -> Value {
+        let shift = (divisor - 1).ilog2();
+        let reciprocal = (1_u128 << (64 + shift)) / u128::from(divisor) + 1;
+        let [reciprocal, shift, top, divisor] =
+            [reciprocal as usize, shift as usize, 63, divisor as usize].map(|it| self.word(it));
+        let high = self.cursor.ins().smulhi(dividend, reciprocal);
+        let scaled = self.cursor.ins().iadd(high, dividend);
+        let (floor, sign) = (self.cursor.ins().sshr(scaled, shift), self.cursor.ins().sshr(dividend, top));
+        let quotient = self.cursor.ins().isub(floor, sign);
+        if op == Op::Divide {
+            return quotient;
+        }
+        let whole = self.cursor.ins().imul(quotient, divisor);
+        self.cursor.ins().isub(dividend, whole)
+    }
+
     fn pure(&mut self, inst: &Inst, operands: &[Value]) -> Value {
         let (ty, is_word) = (type_of(inst.ty), inst.ty == Ty::Word);
         let from = inst.operands.first().map(|&operand| self.graph.inst(operand).ty);
         let ins = self.cursor.ins();
         match (inst.op, operands) {
             (Op::StackPointer, []) => ins.get_stack_pointer(I64),
-            (Op::Divide | Op::Remainder, &[a, b]) if is_word && self.graph.constant(inst.operands[1]).is_none() => {
-                self.divide(inst.op, a, b)
-            }
+            (Op::Divide | Op::Remainder, &[a, b]) if is_word => match self.graph.constant(inst.operands[1]) {
+                Some(divisor @ 2..=0x7fff_ffff_ffff_ffff) => self.divide_by_constant(inst.op, a, divisor),
+                _ => self.divide(inst.op, a, b),
+            },
             (Op::Add, &[a, b]) if is_word => ins.iadd(a, b),
             (Op::Subtract, &[a, b]) if is_word => ins.isub(a, b),
             (Op::Multiply, &[a, b]) if is_word => ins.imul(a, b),
-            (Op::Divide, &[a, b]) if is_word => ins.sdiv(a, b),
             (Op::Add, &[a, b]) => ins.fadd(a, b),
             (Op::Subtract, &[a, b]) => ins.fsub(a, b),
             (Op::Multiply, &[a, b]) => ins.fmul(a, b),
             (Op::Divide, &[a, b]) => ins.fdiv(a, b),
-            (Op::Remainder, &[a, b]) => ins.srem(a, b),
             (Op::And, &[a, b]) => ins.band(a, b),
             (Op::Or, &[a, b]) => ins.bor(a, b),
             (Op::Xor, &[a, b]) => ins.bxor(a, b),

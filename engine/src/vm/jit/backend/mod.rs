@@ -56,7 +56,8 @@ static TARGET: LazyLock<Result<Target, String>> = LazyLock::new(|| {
     let mut flags = settings::builder();
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
-        ("opt_level", "speed"),
+        // The graph is optimised already. Doing it again takes longer, and spills the constants that it hoists.
+        ("opt_level", "none"),
         ("enable_verifier", verifies),
         ("preserve_frame_pointers", "true"),
         ("unwind_info", "false"),

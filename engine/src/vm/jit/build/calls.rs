@@ -139,7 +139,12 @@ impl Builder<'_> {
                 if self.site().failures > 0 || self.tag_of(stored).is_some() {
                     self.split(is_extracted, |builder| {
                         let closure = builder.extraction(stored)?.closure;
-                        builder.activate(Activation { closure, this, home: Some(home) }, call)
+                        let activation = Activation { closure, this, home: Some(home) };
+                        // This path may never be taken, so it is not worth a copy of each callee.
+                        match builder.known_function(closure) {
+                            Some(function) => builder.activate_known(function, activation, call),
+                            None => builder.activate_any(activation, call),
+                        }
                     })?;
                 }
                 (self.expect(stored, Tag::Closure)?, home)
@@ -260,9 +265,15 @@ impl Builder<'_> {
             }
             self.split(is_it, |builder| builder.activate_known(callee, activation, call))?;
         }
+        self.activate_any(activation, call)
+    }
+
+    fn activate_any(&mut self, activation: Activation, call: &Call) -> Step {
         if !call.labels.is_empty() {
             return self.miss();
         }
+        let closure = self.unboxed(activation.closure);
+        let function = self.load(closure, layout::FUNCTION, Ty::Word, Memory::FIXED);
         let ready_count =
             self.load(function, layout::BOXED + offset_of!(Function, ready_count) as i32, Ty::Word, Memory::MACHINE);
         let is_ready = self.compare_to(IntCC::UnsignedLessThanOrEqual, ready_count, call.arguments.len() as u64);
