@@ -70,7 +70,6 @@ pub struct Limits {
 
 /// Whether and how hot code is compiled.
 #[derive(Clone, Copy, Debug, Default)]
-#[cfg_attr(not(jit), expect(dead_code, reason = "a host's options build with and without the feature"))]
 pub struct JitOptions {
     pub is_on: bool,
     pub stress: Option<JitStress>,

@@ -30,6 +30,7 @@ impl Arity {
 }
 
 /// One row of a table of natives.
+#[cfg_attr(not(jit), expect(dead_code, reason = "some of it is for machine code"))]
 pub struct Native {
     pub name: &'static str,
     pub arity: Arity,

@@ -6,11 +6,11 @@ use super::{Args, Outcome, Vm};
 use crate::heap::{Gc, Marker, Name, Object};
 
 #[derive(Default)]
-pub(super) struct Jit;
+pub(super) struct Jit {}
 #[derive(Default)]
-pub(super) struct Warmth;
+pub(super) struct Warmth {}
 #[derive(Default)]
-pub(super) struct Entries;
+pub(super) struct Entries {}
 pub(super) struct Parked;
 
 impl Jit {

@@ -198,6 +198,7 @@ pub struct Property {
     pub(super) get: Routine,
     pub(super) set: Option<Routine>,
     /// Its offset and its type, if it is a field of a struct.
+    #[cfg_attr(not(jit), expect(dead_code, reason = "it is for machine code"))]
     pub(super) place: Option<(usize, TypeId)>,
 }
 

@@ -28,7 +28,9 @@ mod vectors;
 pub(super) use self::calls::{call_from_host, send_from_host};
 pub(super) use self::instr::{Instr, Pc, Regs};
 pub(super) use self::link::link;
-pub(super) use self::loops::{Cursor, advance_walk, begin_walk};
+#[cfg(jit)]
+pub(super) use self::loops::advance_walk;
+pub(super) use self::loops::{Cursor, begin_walk};
 pub(super) use self::shortcuts::{CalleeKind, Shortcut};
 use super::Vm;
 use crate::heap::Value;

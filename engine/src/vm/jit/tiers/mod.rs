@@ -25,7 +25,7 @@ use crate::heap::Marker;
 use crate::vm::Vm;
 use crate::vm::code::CodeRef;
 use crate::vm::dispatch::Pc;
-use crate::vm::function::function_of;
+use crate::vm::function::{FunctionRef, function_of};
 use crate::vm::stack::{BASE_OFFSET, Frame};
 
 /// In samples, which are some microseconds apart.
@@ -49,6 +49,8 @@ pub struct Warmth {
     heat: Cell<u32>,
     /// How much hotter it must be, since the interpreter may only be on its way to code that it has already.
     reluctance: Cell<u32>,
+    /// How often it has been due to be recorded.
+    rounds: Cell<u32>,
     profile: OnceCell<Option<Box<Profile>>>,
 }
 
@@ -91,7 +93,7 @@ impl Vm {
     }
 
     fn heat(&mut self, frame: Frame) {
-        let (Warmth { heat, reluctance, .. }, proto) = (&frame.code.warmth, &frame.code.proto);
+        let (Warmth { heat, reluctance, rounds, .. }, proto) = (&frame.code.warmth, &frame.code.proto);
         // A profile costs in proportion to the code, so large code must have taken more time to earn one.
         let delay = (proto.ops.len() / INSTRUCTIONS_PER_SAMPLE) as u32;
         let (warm, hot) = if self.limits.jit.stress.is_some() { (1, 3) } else { (WARM + delay, HOT + delay) };
@@ -103,7 +105,11 @@ impl Vm {
         {
             heat.set(0);
         } else if heat.get() == warm || heat.get() == warm.midpoint(hot) {
-            self.record(frame.code, MORE_RECORDS);
+            // Ever more rarely, since some code stays in the interpreter.
+            rounds.set(rounds.get().saturating_add(1));
+            if rounds.get().is_power_of_two() {
+                self.record(frame.code, MORE_RECORDS);
+            }
         }
     }
 
@@ -135,14 +141,13 @@ impl Vm {
             let site = profile.site(index);
             site.runs >= 2 && site.entry.is_none() && site.generation < MOST_GENERATIONS
         };
-        if let Some(index) = entries.chain(loops).find(is_wanted) {
-            code.warmth.reluctance.set(if self.limits.jit.stress.is_some() { 0 } else { 3 * HOT });
-            let closure = self.stack.get(frame.base - BASE_OFFSET).as_plain_closure();
-            self.start_compiling(function_of(closure.expect("a window starts with its Closure")), code, index);
-        }
+        let Some(index) = entries.chain(loops).find(is_wanted) else { return };
+        code.warmth.reluctance.set(if self.limits.jit.stress.is_some() { 0 } else { 3 * HOT });
+        let closure = self.stack.get(frame.base - BASE_OFFSET).as_plain_closure();
+        self.start_compiling(function_of(closure.expect("a window starts with its Closure")), code, index);
     }
 
-    fn start_compiling(&mut self, function: crate::vm::function::FunctionRef, code: CodeRef, index: usize) {
+    fn start_compiling(&mut self, function: FunctionRef, code: CodeRef, index: usize) {
         let profile = code.warmth.profile().expect("hot code has a profile");
         self.settle_home();
         if self.limits.jit.stress.is_none() {
