@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::cell::{self, Kind};
 use super::collector::Phase;
-use super::{Bound, Boxed, Buffer, Closure, Heap, HostCell, Object, Sequence, ShapeRef, Str, Tag, VarCell};
+use super::{Bound, Boxed, Buffer, Closure, Heap, HostCell, MapObject, Object, Sequence, ShapeRef, Str, Tag, VarCell};
 
 pub const FLAGS: i32 = offset_of!(cell::Header, flags) as i32;
 pub const EXTRA: i32 = offset_of!(cell::Header, extra) as i32;
@@ -19,6 +19,8 @@ pub const BUFFER: i32 = offset_of!(Sequence, buffer) as i32;
 pub const LENGTH: i32 = offset_of!(Buffer, len) as i32;
 pub const CAPACITY: i32 = offset_of!(Buffer, capacity) as i32;
 pub const ELEMENTS: i32 = size_of::<Buffer>() as i32;
+
+pub const ENTRIES: i32 = offset_of!(MapObject, entries) as i32;
 
 pub const FUNCTION: i32 = offset_of!(Closure, function) as i32;
 pub const THIS: i32 = offset_of!(Closure, this) as i32;

@@ -51,7 +51,7 @@ enum Search {
 #[repr(C)]
 pub struct MapObject {
     pub object: Object,
-    entries: Cell<Gc<Buffer>>,
+    pub(super) entries: Cell<Gc<Buffer>>,
     search: Cell<Search>,
     index: RefCell<HashTable<Bucket>>,
     len: Cell<u32>,

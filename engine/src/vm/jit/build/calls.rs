@@ -172,7 +172,7 @@ impl Builder<'_> {
         })
     }
 
-    fn call_value(&mut self, callee: Val, call: &Call) -> Step {
+    pub(super) fn call_value(&mut self, callee: Val, call: &Call) -> Step {
         let realm = self.vm.realm;
         let choose = |builder: &mut Self, case: &Case| {
             let (mut selector, mut method) = (realm.selectors.call, builder.method(case, realm.selectors.call)?);

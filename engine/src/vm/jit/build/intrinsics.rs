@@ -50,18 +50,23 @@ impl Builder<'_> {
                 this
             }
             (Intrinsic::ContainsKey, &[key]) if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) => {
-                let found = self.find_in_map(this, key)?;
-                let is_absent = self.has_tag(found, Tag::Absent);
-                Val::Flag(self.not(is_absent))
+                return self.find_in_map(this, key, |builder, found| {
+                    let is_absent = builder.has_tag(found, Tag::Absent);
+                    let is_there = builder.not(is_absent);
+                    builder.answer_flag(is_there)
+                });
             }
             (Intrinsic::AtIfAbsent, &[key, otherwise])
                 if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) =>
             {
-                let found = self.find_in_map(this, key)?;
-                let is_absent = self.has_tag(found, Tag::Absent);
-                let is_there = self.not(is_absent);
-                self.split(is_there, |builder| builder.answer(found))?;
-                return self.answer_for_block(otherwise);
+                return self.find_in_map(this, key, |builder, found| {
+                    let is_absent = builder.has_tag(found, Tag::Absent);
+                    let is_there = builder.not(is_absent);
+                    builder.split(is_there, |builder| builder.answer(found))?;
+                    let is_literal =
+                        builder.state.unmade(otherwise).is_some() && builder.tag_of(otherwise) == Some(Tag::Closure);
+                    if is_literal { builder.call_value(otherwise, &builder.call_with(&[])) } else { builder.miss() }
+                });
             }
             (Intrinsic::Dot | Intrinsic::Distance | Intrinsic::DistanceSquared, &[other])
                 if let Some(tag @ (Tag::Vec2 | Tag::Vec3)) = tag_of_this =>
@@ -85,20 +90,6 @@ impl Builder<'_> {
             },
         };
         self.answer(result)
-    }
-
-    /// Ends the path if `block` is a literal that only answers a constant, as in `() => 0`.
-    fn answer_for_block(&mut self, block: Val) -> Step {
-        use crate::compile::bytecode::{Op, Operand};
-        let Some(crate::vm::jit::runtime::Recipe::Closure(function)) = self.state.unmade(block).map(|it| it.recipe)
-        else {
-            return Ok(());
-        };
-        let Some(code) = function.code() else { return Ok(()) };
-        let [Op::Return { value: Operand::Constant(constant) }] = code.proto.ops[..] else { return Ok(()) };
-        let value = self.vm.constant(code.module, constant);
-        let value = self.constant(value);
-        self.answer(value)
     }
 
     pub(super) fn likely_tag(&self, argument: Val, position: usize) -> Option<Tag> {

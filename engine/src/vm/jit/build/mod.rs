@@ -19,6 +19,7 @@ mod inlining;
 mod instructions;
 mod intrinsics;
 mod loops;
+mod maps;
 mod merge;
 mod numbers;
 mod objects;

@@ -84,13 +84,12 @@ impl Builder<'_> {
             Way::Text => builder.character(left, right),
             Way::Sequence if op == BinaryOp::At => builder.element(left, right),
             Way::Sequence => builder.append(left, right),
-            Way::Map => {
-                let value = builder.find_in_map(left, right)?;
+            Way::Map => builder.find_in_map(left, right, |builder, value| {
                 let is_absent = builder.has_tag(value, Tag::Absent);
                 let is_there = builder.not(is_absent);
                 builder.guard(is_there)?;
                 builder.answer(value)
-            }
+            }),
             Way::Method(method) => builder.send_operator(left, method, selector, &[right]),
             Way::Boolean => unreachable!("only `!` takes this way"),
         })

@@ -1,4 +1,4 @@
-//! The elements of Arrays, Lists, Bytes, Strings and Maps.
+//! The elements of Arrays, Lists, Bytes and Strings.
 
 use super::state::Val;
 use super::{Builder, Step};
@@ -197,21 +197,5 @@ impl Builder<'_> {
         let is_ascii = self.compare_to(IntCC::NotEqual, head, 0);
         self.miss_unless(is_ascii)?;
         self.answer(Val::Pointer(Tag::Str, bits))
-    }
-
-    /// Whether `key`, which is the site's operand number `operand`, is likely to have no `hash` or `==` of its own.
-    pub(super) fn has_plain_keys(&self, key: Val, operand: usize) -> bool {
-        let seen = self.tag_of(key).map_or(self.site().operands[operand], |tag| Tags::of(&[tag]));
-        seen.iter().all(|tag| tag < Tag::Object)
-    }
-
-    /// The key's value, or an absent one.
-    pub(super) fn find_in_map(&mut self, map: Val, key: Val) -> Step<Val> {
-        let is_object = self.has_tag_from(key, Tag::Object);
-        let is_plain = self.not(is_object);
-        self.guard(is_plain)?;
-        let (map, (head, bits)) = (self.unboxed(map), self.words(key));
-        let (head, bits) = self.service(services::map_get as _, &[map, head, bits], Memory::FIXED);
-        Ok(Val::Any(head, bits))
     }
 }

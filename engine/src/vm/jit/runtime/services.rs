@@ -2,6 +2,8 @@
 //!
 //! One that answers a head of zero has done nothing, and leaves the instruction to the general way.
 
+use std::cell::Cell;
+
 use super::Words;
 use super::calls::Step;
 use crate::heap::{Gc, MapObject, Name, Object, Sequence, Slot, State, Str, Value, end_walk};
@@ -46,9 +48,10 @@ pub extern "C" fn is_identical(left: Words, right: Words) -> Words {
     Words::flag(left.given().is_identical(right.given()))
 }
 
-/// The value of a key that overrides nothing, or an absent one.
-pub extern "C" fn map_get(map: Gc<MapObject>, key: Words) -> Words {
-    Words::of(map.find(key.given()).map_or(Value::ABSENT, |position| map.value_at(position)))
+/// The value of a key that overrides nothing, or an absent one. It notes where that is in `position`.
+pub extern "C" fn map_get(map: Gc<MapObject>, key: Words, position: &Cell<usize>) -> Words {
+    let found = map.find(key.given()).inspect(|&found| position.set(found));
+    Words::of(found.map_or(Value::ABSENT, |found| map.value_at(found)))
 }
 
 /// Starts the `each` whose registers begin at `state`, if the interpreter would walk its source itself.
@@ -83,7 +86,7 @@ pub extern "C" fn finish_walk(walked: Words) -> Words {
 pub struct Member {
     pub name: Name,
     /// Where it was last found.
-    pub guess: std::cell::Cell<usize>,
+    pub guess: Cell<usize>,
 }
 
 impl Member {
