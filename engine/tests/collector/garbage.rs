@@ -9,8 +9,9 @@ use crate::allocator::growth;
 const MIB: isize = 1 << 20;
 const PRELUDE: &str = r#"T: import("std:text/string"); List: import("std:collections/list")"#;
 
+/// Machine code arrives at no fixed time, and would look like a leak. The tests of the tiers check that it is freed.
 fn engine() -> Engine {
-    Engine::builder().max_memory(4 << 20).on_error(OnError::Continue).build().unwrap()
+    Engine::builder().jit(false).max_memory(4 << 20).on_error(OnError::Continue).build().unwrap()
 }
 
 /// Once the engine is warm, many more rounds must leave nothing behind.
