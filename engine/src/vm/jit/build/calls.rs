@@ -201,7 +201,7 @@ impl Builder<'_> {
                 builder.activate(activation, call)
             }
             Calling::Array if call.labels.is_empty() && call.arguments.len() <= MOST_CONTENTS => {
-                let array = builder.defer(Recipe::Array, call.arguments.clone());
+                let array = builder.defer(Recipe::Array(realm.shape(Standard::Array)), call.arguments.clone());
                 builder.answer(array)
             }
             Calling::Array => builder.miss(),
@@ -300,7 +300,7 @@ impl Builder<'_> {
         if self.should_inline(code, &call) && self.has_method_home(code, activation) {
             return self.inline(code, activation, &call);
         }
-        if function.ready_count.get() != call.arguments.len() {
+        if function.ready_count.get() != call.arguments.len() && !code.proto.has_rest() {
             return self.miss();
         }
         let address = self.cell(function);
@@ -321,9 +321,9 @@ impl Builder<'_> {
         !wants_it || !matches!(activation.home, Some(Val::Pointer(Tag::Internal, _)))
     }
 
-    /// One value for each parameter. Nothing, if the call fails or gathers a rest.
+    /// One value for each parameter. Nothing, if the call fails or gathers a long rest.
     fn bind(&mut self, code: CodeRef, call: &Call) -> Option<Vec<Val>> {
-        let params = Some(&code.proto.params).filter(|_| !code.proto.has_rest())?;
+        let params = &code.proto.params[..code.proto.params.len() - usize::from(code.proto.has_rest())];
         let (positional, named) = call.arguments.split_at(call.arguments.len() - call.labels.len());
         let omitted = |index: usize| Val::of(if params[index].default.is_some() { Value::ABSENT } else { Value::NULL });
         let mut bound: Vec<Val> =
@@ -331,6 +331,11 @@ impl Builder<'_> {
         for (&label, &value) in call.labels.iter().zip(named) {
             let index = params.iter().position(|param| code.module.name(&mut self.vm.heap, param.name) == label);
             bound[index.filter(|&index| index >= positional.len())?] = value;
+        }
+        if code.proto.has_rest() {
+            let rest =
+                Some(positional.get(params.len()..).unwrap_or_default()).filter(|it| it.len() <= MOST_CONTENTS)?;
+            bound.push(self.defer(Recipe::Array(self.vm.realm.frozen_array_shape), rest.into()));
         }
         Some(bound)
     }

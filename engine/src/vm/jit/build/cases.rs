@@ -41,8 +41,7 @@ impl Builder<'_> {
         }
         if let (Some(unmade), Some(tag)) = (self.state.unmade(subject), tag) {
             let shape = match unmade.recipe {
-                Recipe::Object { shape, .. } => shape,
-                Recipe::Array => realm.shape(Standard::Array),
+                Recipe::Object { shape, .. } | Recipe::Array(shape) => shape,
                 Recipe::Cell | Recipe::Closure(_) => realm.shape(Standard::Object),
             };
             return (vec![self.case_of_shape(tag, shape)], true);

@@ -24,6 +24,7 @@ impl Builder<'_> {
             (Intrinsic::NewList, _) if arguments.len() <= 8 => {
                 let (list, buffer) = self.allocate_sequence(
                     Tag::List,
+                    self.vm.realm.shape(Standard::List),
                     arguments.len(),
                     if arguments.is_empty() { 4 } else { arguments.len() },
                 );

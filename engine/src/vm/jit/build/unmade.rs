@@ -70,8 +70,8 @@ impl Builder<'_> {
                 self.store(cell, layout::CAPTURE_COUNT, captures, Memory::FIXED);
                 (Tag::Closure, cell, (cell, layout::CAPTURES as usize - SLOT))
             }
-            Recipe::Array => {
-                let (array, buffer) = self.allocate_sequence(Tag::Array, count, count);
+            Recipe::Array(shape) => {
+                let (array, buffer) = self.allocate_sequence(Tag::Array, shape, count, count);
                 (Tag::Array, array, (buffer, layout::ELEMENTS as usize))
             }
         };
@@ -86,11 +86,10 @@ impl Builder<'_> {
     }
 
     /// An Array or a List, and its buffer, whose first `len` elements the caller must fill.
-    pub(super) fn allocate_sequence(&mut self, tag: Tag, len: usize, capacity: usize) -> (Var, Var) {
+    pub(super) fn allocate_sequence(&mut self, tag: Tag, shape: ShapeRef, len: usize, capacity: usize) -> (Var, Var) {
         let buffer = self.allocate(Header::buffer(), layout::ELEMENTS as usize + capacity * SLOT);
         let sizes = self.word((len | capacity << 32) as u64);
         self.store(buffer, layout::LENGTH, sizes, Memory::FIXED);
-        let shape = self.vm.realm.shape(if tag == Tag::List { Standard::List } else { Standard::Array });
         let sequence = self.allocate_bare(Header::sequence(tag, shape), layout::BUFFER as usize + 8, shape);
         self.store(sequence, layout::BUFFER, buffer, Memory::FIXED);
         (sequence, buffer)

@@ -89,7 +89,7 @@ impl Builder<'_> {
                 Recipe::Object { .. } => Tag::Object,
                 Recipe::Cell => Tag::Cell,
                 Recipe::Closure(_) => Tag::Closure,
-                Recipe::Array => Tag::Array,
+                Recipe::Array(_) => Tag::Array,
             },
         })
     }

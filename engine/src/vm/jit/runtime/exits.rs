@@ -74,7 +74,7 @@ pub enum Recipe {
     Cell,
     /// Its contents are its `this`, then its captures.
     Closure(FunctionRef),
-    Array,
+    Array(ShapeRef),
 }
 
 pub struct Exit {
@@ -154,9 +154,9 @@ impl Vm {
                 };
                 self.heap.closure(parts, std::iter::repeat_n(Value::NULL, count - 1)).value()
             }
-            Recipe::Array => {
+            Recipe::Array(shape) => {
                 let buffer = self.heap.buffer(count);
-                self.heap.array(self.realm.shape(Standard::Array), buffer)
+                self.heap.array(shape, buffer)
             }
         }
     }
