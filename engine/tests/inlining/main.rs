@@ -12,6 +12,8 @@ use protos::{Builder, Engine, JitStress, Stress};
 
 const PROGRAMS: u64 = 300;
 const COMPILED_PROGRAMS: u64 = 90;
+/// An exit lost a cell that only a real send's Closures capture.
+const SEEDS_THAT_ONCE_FAILED: [u64; 1] = [5058];
 /// Far below the average, which falls only if the programs start to fail early.
 const LEAST_LINES_EACH: usize = 100;
 
@@ -35,7 +37,7 @@ fn inlined_blocks_behave_as_real_closures() {
 fn machine_code_behaves_as_the_interpreter() {
     let first = std::env::var("FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
     let count = std::env::var("SEEDS").map_or(COMPILED_PROGRAMS, |count| count.parse().unwrap());
-    for seed in first..first + count {
+    for seed in (first..first + count).chain(SEEDS_THAT_ONCE_FAILED) {
         let program = generator::program(seed);
         let program = if seed % 2 == 0 {
             program.replace(['«', '»'], "")

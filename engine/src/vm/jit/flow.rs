@@ -217,6 +217,8 @@ pub fn read(proto: &Proto, index: usize) -> Registers {
     single.into_iter().flatten().for_each(|reg| regs.add(reg));
     // A real send may run none of the blocks, so what they would all assign must survive.
     if guarded_site(op).is_some() {
+        // Its Closures may also capture the cell of a local that the inlined form never reaches.
+        proto.boxed.iter().filter(|var| var.range.contains(&(index as Label))).for_each(|var| regs.add(var.reg));
         proto
             .variables
             .iter()
