@@ -17,7 +17,8 @@ fn generated_programs_print_the_same_in_every_tier() {
     for seed in first..first + count {
         let program = generator::program(seed);
         let expected = trace(Tier::INTERPRETED.builder(), &program);
-        assert!(!expected.contains("-->"), "seed {seed} fails:\n{program}\n{expected}");
+        // A few end in an uncaught Error, whose report must be the same too.
+        assert!(!expected.contains("Syntax error"), "seed {seed} fails:\n{program}\n{expected}");
         lines += expected.lines().count();
         // Compiling is most of the time, so the seeds take turns.
         let tier = Tier::COMPILED[seed as usize % Tier::COMPILED.len()];
