@@ -1,0 +1,1 @@
+//! Tools that read Protos source without running it. They share the engine's parser.
