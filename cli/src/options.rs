@@ -1,32 +1,18 @@
-//! The command line, as data.
+//! The options of every command that runs scripts, and the engine that they describe.
 
 use std::ffi::OsString;
 use std::num::NonZero;
-use std::path::PathBuf;
-use std::thread;
+use std::path::{Path, PathBuf};
+use std::{env, io, thread};
 
-use clap::error::ErrorKind;
-use clap::{ArgAction, CommandFactory, Parser};
-use protos::Threads;
+use protos::{Builder, Engine, Threads};
+use protos_std_math::StdMath;
 
-/// Runs a Protos program.
-#[derive(Parser)]
-#[command(
-    name = "Protos",
-    bin_name = "protos",
-    version,
-    disable_version_flag = true,
-    override_usage = "protos [OPTIONS] FILE [ARGS]...\n       protos [OPTIONS] -e TEXT [ARGS]..."
-)]
-struct CommandLine {
-    /// The program's file. Everything after it goes to `process.args()`
-    #[arg(value_name = "FILE", trailing_var_arg = true)]
-    file: Vec<OsString>,
+use crate::output::{ErrorOutput, Output};
+use crate::providers;
 
-    /// Run TEXT instead of a file. Everything after it goes to `process.args()`
-    #[arg(short = 'e', value_name = "TEXT", num_args = 1.., allow_hyphen_values = true)]
-    text: Vec<OsString>,
-
+#[derive(clap::Args)]
+pub struct Options {
     /// Grant `filesystem`, confined to DIR
     #[arg(long, value_name = "DIR")]
     allow_filesystem: Option<PathBuf>,
@@ -42,10 +28,6 @@ struct CommandLine {
     /// Grant `clock`, for the time of day
     #[arg(long)]
     allow_clock: bool,
-
-    /// Keep running, and apply each edit of FILE or of what it imports
-    #[arg(long, conflicts_with = "text")]
-    watch: bool,
 
     /// Load the providers in these shared libraries, or in all those of a folder. Repeatable
     #[arg(long, value_name = "PATHS")]
@@ -63,88 +45,54 @@ struct CommandLine {
     #[arg(long)]
     perf_map: bool,
 
-    /// Call NAME in FILE, and serve messages with the object that it answers
-    #[arg(long, value_name = "NAME", conflicts_with = "text")]
-    service: Option<String>,
-
     /// Run Actors and parallel work on up to N threads each, or on this one [default: one for each core]
     #[arg(long, value_name = "N|inline", value_parser = parse_threads)]
     threads: Option<Threads>,
-
-    /// Print the version
-    #[arg(short, long, action = ArgAction::Version)]
-    version: (),
-}
-
-/// A program, and how to run it.
-pub struct Options {
-    pub entry: Entry,
-    pub args: Vec<OsString>,
-    pub filesystem: Option<PathBuf>,
-    pub network: bool,
-    pub entropy: bool,
-    pub clock: bool,
-    pub watch: bool,
-    pub provider_paths: Vec<OsString>,
-    pub jit: bool,
-    pub jit_log: bool,
-    pub perf_map: bool,
-    pub threads: Threads,
-}
-
-pub enum Entry {
-    File(PathBuf),
-    Service { file: PathBuf, binding: String },
-    Text(String),
 }
 
 impl Options {
-    /// A request for the help or the version is an error too, as always with clap.
-    pub fn parse() -> Result<Options, clap::Error> {
-        let CommandLine {
-            file,
-            text,
-            allow_filesystem,
-            allow_network,
-            allow_entropy,
-            allow_clock,
-            watch,
-            foreign_provider_path,
-            no_jit,
-            jit_log,
-            perf_map,
-            service,
-            threads,
-            version: (),
-        } = CommandLine::try_parse()?;
-        let is_text = !text.is_empty();
-        let mut words = text.into_iter().chain(file);
-        let entry = match words.next() {
-            Some(text) if is_text => {
-                Entry::Text(text.into_string().map_err(|_| misuse(ErrorKind::InvalidUtf8, "TEXT is not UTF-8"))?)
-            }
-            Some(path) => match service {
-                Some(binding) => Entry::Service { file: path.into(), binding },
-                None => Entry::File(path.into()),
-            },
-            None => return Err(misuse(ErrorKind::MissingRequiredArgument, "give a FILE to run, or `-e TEXT`")),
-        };
-        let threads = threads.unwrap_or_else(|| Threads::Pool(thread::available_parallelism().map_or(1, NonZero::get)));
-        Ok(Options {
-            entry,
-            args: words.collect(),
-            filesystem: allow_filesystem,
-            network: allow_network,
-            entropy: allow_entropy,
-            clock: allow_clock,
-            watch,
-            provider_paths: foreign_provider_path,
-            jit: !no_jit,
-            jit_log,
-            perf_map,
-            threads,
-        })
+    /// A builder with these options, and the command's environment. It has no arguments or streams yet.
+    pub fn builder(&self) -> Builder {
+        let mut builder = Engine::builder().environment(env::vars_os());
+        builder = builder.jit(!self.no_jit).jit_log(self.jit_log).perf_map(self.perf_map);
+        builder = builder.threads(self.threads.unwrap_or_else(|| Threads::Pool(cores().get())));
+        if let Some(core) = core_under_home() {
+            builder = builder.core_root(core);
+        }
+        if let Some(folder) = &self.allow_filesystem {
+            builder = builder.allow_filesystem(folder);
+        }
+        if self.allow_entropy {
+            builder = builder.allow_entropy();
+        }
+        if self.allow_clock {
+            builder = builder.allow_clock();
+        }
+        if self.allow_network { builder.allow_network() } else { builder }
     }
+
+    /// As [`Options::builder`], with the command's own standard streams.
+    pub fn builder_with_streams(&self, output: &Output) -> Builder {
+        let builder = self.builder().stdin(io::stdin()).stderr(ErrorOutput(output.clone()));
+        builder.buffered_stdout(output.clone(), Output::accept)
+    }
+
+    /// Makes the engine, with its providers.
+    pub fn start(&self, builder: Builder) -> protos::Result<Engine> {
+        let mut engine = builder.build()?;
+        engine.register_provider::<StdMath>()?;
+        providers::load(&mut engine, &self.foreign_provider_path)?;
+        Ok(engine)
+    }
+}
+
+pub fn cores() -> NonZero<usize> {
+    thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN)
+}
+
+fn core_under_home() -> Option<PathBuf> {
+    let home = env::var_os("PROTOS_HOME").filter(|home| !home.is_empty())?;
+    Some(Path::new(&home).join("protos/lib/core")).filter(|core| core.exists())
 }
 
 fn parse_threads(text: &str) -> Result<Threads, &'static str> {
@@ -155,8 +103,4 @@ fn parse_threads(text: &str) -> Result<Threads, &'static str> {
             .map(|count: NonZero<u16>| Threads::Pool(count.get().into()))
             .or(Err("it is a count or `inline`")),
     }
-}
-
-fn misuse(kind: ErrorKind, message: &str) -> clap::Error {
-    CommandLine::command().error(kind, message)
 }

@@ -3,6 +3,7 @@
 //! Whoever reads a pipe may be waiting for the last line before it answers, so a thread flushes what has lain in the
 //! buffer for a moment.
 
+use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
@@ -53,6 +54,11 @@ impl Output {
 
     pub fn has_lost_its_reader(&self) -> bool {
         self.buffer().failure == Some(io::ErrorKind::BrokenPipe)
+    }
+
+    /// Writes a line to standard error, in one write, and after whatever the program has printed.
+    pub fn say(&self, message: impl Display) {
+        _ = ErrorOutput(self.clone()).write_all(format!("{message}\n").as_bytes());
     }
 
     fn buffer(&self) -> MutexGuard<'_, Buffer> {

@@ -1,0 +1,58 @@
+//! The command line. Each subcommand is a file here: its arguments as a struct, with a method `run`.
+
+mod script;
+
+use std::env;
+use std::ffi::OsString;
+
+use clap::{ArgAction, Parser, Subcommand};
+
+use crate::output::Output;
+use crate::status::Status;
+
+/// Runs a Protos program.
+#[derive(Parser)]
+#[command(
+    name = "Protos",
+    bin_name = "protos",
+    version,
+    disable_version_flag = true,
+    disable_help_subcommand = true,
+    args_conflicts_with_subcommands = true,
+    override_usage = "protos [OPTIONS] FILE [ARGS]...\n       protos [OPTIONS] -e TEXT [ARGS]...\n       protos COMMAND ..."
+)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    script: script::Script,
+
+    /// Print the version
+    #[arg(short, long, action = ArgAction::Version)]
+    version: (),
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl CommandLine {
+    /// A request for the help or the version is an error too, as always with clap.
+    pub fn read() -> Result<CommandLine, clap::Error> {
+        let mut words: Vec<OsString> = env::args_os().collect();
+        let line = CommandLine::try_parse_from(&words)?;
+        // After an option, clap takes a subcommand for a FILE. Such options are the subcommand's.
+        let entry = words.len() - line.script.file.len();
+        let is_command = words.get(entry).and_then(|word| word.to_str()).is_some_and(Command::has_subcommand);
+        if !is_command || words[entry - 1] == "--" {
+            return Ok(line);
+        }
+        words[1..=entry].rotate_right(1);
+        CommandLine::try_parse_from(words)
+    }
+
+    pub fn run(self, output: &Output) -> Status {
+        let Some(command) = self.command else { return self.script.run(output) };
+        match command {}
+    }
+}
