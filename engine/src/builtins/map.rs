@@ -74,9 +74,10 @@ fn this<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome<Gc<MapO
 
 /// Searches for `key`, unless that would run a script.
 #[inline(always)]
-pub fn try_find(vm: &mut Vm, map: Gc<MapObject>, key: Value) -> Option<Option<usize>> {
+pub fn try_find(vm: &mut Vm, map: Gc<MapObject>, key: Value) -> Outcome<Option<Option<usize>>> {
+    vm.charge_for(key)?;
     let is_plain = key.as_object().is_none() || map.is_by_identity() || is_plain_object_key(vm, map, key);
-    if is_plain { Some(map.find(key)) } else { None }
+    Ok(if is_plain { Some(map.find(key)) } else { None })
 }
 
 #[inline(never)]
@@ -156,13 +157,13 @@ fn construct<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn at<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (map, key) = (this::<BY_IDENTITY>(vm, args)?, args.get(0));
-    let Some(position) = try_find(vm, map, key) else { return vm.forward(args, &AT) };
+    let Some(position) = try_find(vm, map, key)? else { return vm.forward(args, &AT) };
     value_at(vm, map, position, key)
 }
 
 fn at_put<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (map, key) = (this::<BY_IDENTITY>(vm, args)?, args.get(0));
-    let Some(position) = try_find(vm, map, key) else {
+    let Some(position) = try_find(vm, map, key)? else {
         check_changeable(vm, map, State::Closed)?;
         return vm.forward(args, &AT_PUT);
     };
@@ -171,13 +172,13 @@ fn at_put<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn contains_key<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let map = this::<BY_IDENTITY>(vm, args)?;
-    let Some(position) = try_find(vm, map, args.get(0)) else { return vm.forward(args, &CONTAINS_KEY) };
+    let Some(position) = try_find(vm, map, args.get(0))? else { return vm.forward(args, &CONTAINS_KEY) };
     Ok(Value::bool(position.is_some()))
 }
 
 fn at_if_absent<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let map = this::<BY_IDENTITY>(vm, args)?;
-    match try_find(vm, map, args.get(0)) {
+    match try_find(vm, map, args.get(0))? {
         None => vm.forward(args, &AT_IF_ABSENT),
         Some(Some(position)) => Ok(map.value_at(position)),
         Some(None) => {
@@ -189,7 +190,7 @@ fn at_if_absent<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome
 
 fn remove<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (map, key) = (this::<BY_IDENTITY>(vm, args)?, args.get(0));
-    let Some(position) = try_find(vm, map, key) else {
+    let Some(position) = try_find(vm, map, key)? else {
         check_changeable(vm, map, State::Open)?;
         return vm.forward(args, &REMOVE);
     };
@@ -204,7 +205,7 @@ fn each<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn add_entry(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (map, key) = (this::<false>(vm, args)?, args.get(0));
-    match try_find(vm, map, key) {
+    match try_find(vm, map, key)? {
         None => vm.forward(args, &ADD),
         Some(None) => put(vm, map, None, [key, args.get(1)], None),
         Some(Some(_)) => Err(duplicate(vm, key)),

@@ -17,7 +17,11 @@ pub const METHODS: &[Native] = &[
     Native::intercepted("call"),
     Native::intercepted("construct"),
     Native::exact("init", 0, |_, args| Ok(args.this())),
-    Native::exact("==", 1, |_, args| Ok(Value::bool(args.this().is_identical(args.get(0))))).pure(),
+    Native::exact("==", 1, |vm, args| {
+        vm.charge_comparison(args.this(), args.get(0))?;
+        Ok(Value::bool(args.this().is_identical(args.get(0))))
+    })
+    .pure(),
     Native::exact("hash", 0, |_, args| Ok(Value::int(args.this().standard_hash()))).pure(),
 ];
 

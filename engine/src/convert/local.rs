@@ -133,7 +133,7 @@ impl Machine for Vm {
         let made = self.heap.map(self.realm.shape(Standard::Map), false);
         let map = made.as_any_map().expect("a Map was made");
         for &[key, value] in pairs.as_chunks().0 {
-            match map::try_find(self, map, key) {
+            match map::try_find(self, map, key).map_err(|raised| absorb(self, raised))? {
                 Some(Some(position)) => map.set_value_at(&mut self.heap, position, value)?,
                 Some(None) => map.append(&mut self.heap, key, value, None)?,
                 None => {

@@ -52,6 +52,7 @@ fn prototype_name(realm: &Realm, error: Value, module: ModuleRef) -> Option<Stri
 
 /// The message for a limit, and its help.
 pub fn limit(limit: Limit) -> (String, Option<&'static str>) {
+    const ENDLESS: &str = "look for a loop that never ends, or spread the work over several frames";
     match limit {
         Limit::CallDepth(depth) => (
             format!("calls are nested past the limit of {depth} (`max_call_depth`)"),
@@ -65,6 +66,10 @@ pub fn limit(limit: Limit) -> (String, Option<&'static str>) {
             format!("memory has run past the limit of {} (`max_memory`)", size(bytes)),
             Some("look for data that only grows, or a recursion that never ends; or the host can raise the limit"),
         ),
+        Limit::Fuel(units) => (format!("the script has run past the limit of {units} units of `fuel`"), Some(ENDLESS)),
+        Limit::Time(time) => {
+            (format!("the script has run past the time limit of {time:?} (`time_limit`)"), Some(ENDLESS))
+        }
         Limit::Interrupted => ("the Process is ending".into(), None),
         Limit::OutputClosed => ("the output has been closed".into(), None),
     }

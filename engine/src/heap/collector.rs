@@ -232,7 +232,7 @@ impl Heap {
         self.used += bytes;
         self.debt += bytes;
         if self.wants_step() {
-            self.ticks = 0;
+            self.ask_for_poll();
         }
     }
 

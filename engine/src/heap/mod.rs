@@ -22,6 +22,7 @@ mod sequence;
 mod shape;
 mod space;
 mod string;
+mod ticks;
 mod value;
 mod vector;
 
@@ -55,8 +56,9 @@ use crate::number::Number;
 pub struct OutOfMemory;
 
 pub struct Heap {
-    /// Calls and loop passes left until the interpreter's next poll. Allocation zeroes it to ask for one.
+    /// Calls and loop passes left until the interpreter's next poll. Allocation takes them away to ask for one.
     pub ticks: i32,
+    granted: i64,
     phase: Phase,
     marker: Marker,
     space: Space,
@@ -95,6 +97,7 @@ impl Heap {
     fn with(colour: u8, names: Names, limit: usize) -> Heap {
         Heap {
             ticks: 0,
+            granted: 0,
             phase: Phase::Resting,
             marker: Marker::new(colour),
             space: Space::new(),

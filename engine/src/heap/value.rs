@@ -293,6 +293,21 @@ impl Value {
         }
     }
 
+    /// From this size on, one pass over a value is no longer a small, constant cost.
+    pub const LEAST_BULK: usize = 1024;
+
+    /// The bytes of a String's text or a number's digits. Anything else has none.
+    #[inline(always)]
+    pub fn bulk(self) -> usize {
+        let of_number = || self.as_big_number().map_or(0, |number| number.heap_bytes());
+        self.as_str().map_or_else(of_number, |text| text.byte_len())
+    }
+
+    #[inline(always)]
+    pub fn is_bulky(self) -> bool {
+        self.bulk() >= Value::LEAST_BULK
+    }
+
     /// Whether both words match. That is `===`, except for NaN and for values compared by content.
     #[inline(always)]
     pub fn same_words(self, other: Value) -> bool {

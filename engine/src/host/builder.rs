@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 
 use super::Engine;
 use super::entries::Status;
@@ -62,6 +63,8 @@ impl Default for Builder {
             limits: Limits {
                 memory: 2 << 30,
                 call_depth: 200_000,
+                fuel: None,
+                time: None,
                 jit: JitOptions { is_on: true, ..JitOptions::default() },
             },
             on_error: None,
@@ -170,6 +173,22 @@ impl Builder {
         self
     }
 
+    /// How long each entry and each turn of a task may take, in every Actor and parallel job. The default is no limit.
+    pub fn time_limit(mut self, time: Duration) -> Builder {
+        self.limits.time = Some(time);
+        self
+    }
+
+    /// How much work each entry and each turn of a task may do, in every Actor and parallel job. The default is no
+    /// limit.
+    ///
+    /// A call and a pass of a loop cost one unit each, and a built-in pays in proportion to large arguments. A script
+    /// runs out at the same place on every run and every machine.
+    pub fn fuel(mut self, units: u64) -> Builder {
+        self.limits.fuel = Some(units);
+        self
+    }
+
     /// Runs the collector at every chance, to test the engine itself.
     #[doc(hidden)]
     pub fn collector_stress(self, stress: Stress) -> Builder {
@@ -200,7 +219,8 @@ impl Builder {
         Ok(engine)
     }
 
-    pub(super) fn assemble(self) -> Engine {
+    pub(super) fn assemble(mut self) -> Engine {
+        self.limits.jit.is_on &= self.limits.fuel.is_none();
         let mut vm = Box::new(Vm::new(&REALM, self.limits));
         vm.stress = self.stress;
         self.provider_options.install(&mut vm);

@@ -124,6 +124,7 @@ impl Engine {
         if self.vm.is_stopping() {
             return Err(self.wait_or_fail(Ok(heap::Value::NULL)).err().unwrap_or_else(|| self.refusal()));
         }
+        self.vm.begin_turn();
         self.vm.safepoint();
         Ok(())
     }

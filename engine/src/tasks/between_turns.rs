@@ -49,6 +49,7 @@ pub fn start_now(vm: &mut Vm, callee: Value) -> Result<(), Escape> {
 }
 
 fn call(vm: &mut Vm, callee: Value) -> Outcome {
+    vm.begin_turn();
     vm.forget_unwinding();
     vm.call(callee, 0)
 }

@@ -57,6 +57,7 @@ fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<(), Limit> {
     if let Some(port) = scheduler.existing_port().filter(|port| port.take_signal()) {
         scheduler.rust_futures.get().inspect(|futures| futures.poll());
         for event in port.take_events() {
+            vm.begin_turn();
             vm.safepoint();
             event(vm);
             spend_steps(1);
@@ -74,6 +75,7 @@ fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
         if scheduler.fatal.get().is_some() || count > 0 && scheduler.existing_port().is_some_and(Port::is_signalled) {
             return count;
         }
+        vm.begin_turn();
         // A collector step comes first, while the task is still in nobody's hands.
         vm.safepoint();
         let task = match scheduler.next_if_only_ordinary().map_or_else(|| choose(scheduler, vm), Next::Task) {

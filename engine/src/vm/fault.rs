@@ -6,6 +6,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::time::Duration;
 
 use super::code::CodeRef;
 use super::{Departure, Standard, Vm};
@@ -36,6 +37,8 @@ impl From<OutOfMemory> for Raised {
 pub enum Limit {
     Memory(usize),
     CallDepth(usize),
+    Fuel(u64),
+    Time(Duration),
     /// Natives that call back have nearly filled the Rust stack.
     CallbackDepth,
     /// Whoever was reading the output has gone.

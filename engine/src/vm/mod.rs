@@ -21,6 +21,7 @@ mod invoke;
 #[cfg_attr(not(jit), path = "no_jit.rs")]
 mod jit;
 mod lookup;
+mod meter;
 mod module;
 mod native;
 mod poll;
@@ -34,6 +35,7 @@ mod versions;
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 use hashbrown::HashMap;
 
@@ -50,6 +52,7 @@ use self::jit::Jit;
 #[cfg(jit)]
 pub use self::jit::{PlainField, Scalar};
 use self::lookup::Lookups;
+use self::meter::Meter;
 pub use self::module::ModuleRef;
 pub use self::native::{Args, Effects, Intrinsic, Native};
 pub use self::poll::Stress;
@@ -65,6 +68,9 @@ use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
 pub struct Limits {
     pub memory: usize,
     pub call_depth: usize,
+    /// These two are for each turn: see `meter`.
+    pub fuel: Option<u64>,
+    pub time: Option<Duration>,
     pub jit: JitOptions,
 }
 
@@ -137,6 +143,7 @@ pub struct Vm {
     scripts: HashMap<usize, ModuleRef>,
     extensions: Vec<(TypeId, Box<dyn Extension>)>,
     limits: Limits,
+    meter: Meter,
     pub stress: Option<Stress>,
 }
 
@@ -176,6 +183,7 @@ impl Vm {
             scripts: HashMap::new(),
             extensions: Vec::new(),
             limits,
+            meter: Meter::default(),
             stress: None,
         }
     }

@@ -3,6 +3,7 @@
 //! Every call and every loop pass spends a tick, and the last one polls.
 //! Allocation takes the rest of the ticks away when the collector has work.
 //! Returns and unwinding spend none, but they do poll once none is left.
+//! `meter` has the rule by which ticks are also fuel.
 
 use std::any::TypeId;
 use std::sync::atomic::Ordering;
@@ -99,22 +100,23 @@ impl Vm {
             self.calls_left += 1;
             return self.throw(self.caller(frame));
         }
-        self.tick(entry)
+        // The caller may have spent the tick already, and found it to be the last.
+        if self.heap.ticks < 0 { self.poll(entry) } else { self.tick(entry) }
     }
 
     #[cold]
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
-        self.heap.ticks = TICKS_PER_POLL;
+        self.grant_ticks(TICKS_PER_POLL);
         self.heap.age();
         self.sample(pc);
-        let is_interrupted = self.is_interrupted();
-        if !self.heap.wants_step() && self.stress.is_none() && !self.is_aborting() && !is_interrupted {
+        let passed = if self.is_aborting() { Some(Limit::Interrupted) } else { self.look() };
+        if !self.heap.wants_step() && self.stress.is_none() && passed.is_none() {
             return pc;
         }
         let frame = self.frame(self.base(), pc).expect("only a script polls");
-        if self.is_aborting() || is_interrupted {
-            self.heap.ticks = 0;
-            self.exceed(Limit::Interrupted);
+        if let Some(limit) = passed {
+            self.heap.ask_for_poll();
+            self.exceed(limit);
             return self.throw(Some(frame));
         }
         match self.collect_before(frame.code, frame.index, frame.base) {
@@ -131,7 +133,7 @@ impl Vm {
     }
 
     #[inline]
-    pub fn is_interrupted(&self) -> bool {
+    pub fn is_closing(&self) -> bool {
         self.interrupt.as_ref().is_some_and(|interrupt| interrupt.load(Ordering::Relaxed))
     }
 
@@ -145,7 +147,7 @@ impl Vm {
 
     #[cold]
     fn idle_poll(&mut self) {
-        self.heap.ticks = if self.limits.jit.stress.is_some() { 0 } else { TICKS_PER_POLL };
+        self.grant_ticks(if self.limits.jit.stress.is_some() { 0 } else { TICKS_PER_POLL });
         if self.heap.wants_step() || self.stress.is_some() {
             self.become_idle();
             // Past the limit, the next script to run is the one that is stopped.
@@ -180,11 +182,11 @@ impl Vm {
                 heap.collect(roots);
             }
         });
-        self.heap.ticks = match stress {
+        self.grant_ticks(match stress {
             Some(_) => 0,
             None if self.heap.wants_step() => TICKS_WHEN_BEHIND,
             None => TICKS_PER_POLL,
-        };
+        });
         if self.heap.used() > self.heap.limit() { Err(self.exceed(Limit::Memory(self.limits.memory))) } else { Ok(()) }
     }
 

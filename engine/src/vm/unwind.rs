@@ -155,7 +155,7 @@ impl Vm {
         }
         let Ok(error) = cause else {
             self.record_escape(cause, frame, None, earlier);
-            self.heap.ticks = 0;
+            self.heap.ask_for_poll();
             return self.unwind(frame, Goal::Abort, Value::NULL);
         };
         let note = Note::of(error);

@@ -2,6 +2,7 @@
 
 #[path = "../corpus/mod.rs"]
 mod corpus;
+mod fuel;
 mod library;
 mod mutations;
 mod runaway;

@@ -82,7 +82,7 @@ pub fn try_collect(vm: &mut Vm, by_identity: bool, members: impl Iterator<Item =
 
 fn try_extend(vm: &mut Vm, set: Set, members: impl Iterator<Item = Value>) -> Attempt<Set> {
     for member in members {
-        match map::try_find(vm, set, member) {
+        match map::try_find(vm, set, member)? {
             None => return Ok(None),
             Some(None) => set.append(&mut vm.heap, member, Value::TRUE, None)?,
             Some(Some(_)) => {}
@@ -102,7 +102,8 @@ fn construct<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 #[inline(always)]
 fn try_search(vm: &mut Vm, args: Args<'_>) -> Attempt<(Set, Option<usize>)> {
     let set = set(vm, args, 0)?;
-    Ok(set.object.is_pristine().then(|| map::try_find(vm, set, args.get(1))).flatten().map(|position| (set, position)))
+    let position = if set.object.is_pristine() { map::try_find(vm, set, args.get(1))? } else { None };
+    Ok(position.map(|position| (set, position)))
 }
 
 fn contains(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -169,7 +170,7 @@ fn union(vm: &mut Vm, a: Set, b: Set) -> Attempt {
 fn select<const IS_IN: bool>(vm: &mut Vm, a: Set, b: Set) -> Attempt {
     let result = empty(vm, a.is_by_identity());
     for member in members(a) {
-        let Some(position) = map::try_find(vm, b, member) else { return Ok(None) };
+        let Some(position) = map::try_find(vm, b, member)? else { return Ok(None) };
         if position.is_some() == IS_IN && try_extend(vm, result, std::iter::once(member))?.is_none() {
             return Ok(None);
         }
@@ -180,7 +181,7 @@ fn select<const IS_IN: bool>(vm: &mut Vm, a: Set, b: Set) -> Attempt {
 /// Whether every member of `a` is in `b`, or else whether none is.
 fn every<const IS_IN: bool>(vm: &mut Vm, a: Set, b: Set) -> Attempt {
     for member in members(a) {
-        let Some(position) = map::try_find(vm, b, member) else { return Ok(None) };
+        let Some(position) = map::try_find(vm, b, member)? else { return Ok(None) };
         if position.is_some() != IS_IN {
             return Ok(Some(Value::FALSE));
         }

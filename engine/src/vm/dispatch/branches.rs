@@ -94,12 +94,20 @@ pub(super) fn identical<R: Source, const WHEN: bool, const BACK: bool>(pc: Pc, r
     match surely_identical(regs.get(pc.d()), R::get(pc, regs)) {
         Some(holds) if holds == WHEN => jump::<BACK>(pc, regs, vm),
         Some(_) => next(pc, regs, vm),
-        None => identical_by_content::<R, WHEN>(pc, regs, vm),
+        None => identical_by_content::<R, WHEN, BACK>(pc, regs, vm),
     }
 }
 
 #[inline(never)]
-fn identical_by_content<R: Source, const WHEN: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+fn identical_by_content<R: Source, const WHEN: bool, const BACK: bool>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     vm.regs = regs;
-    if regs.get(pc.d()).is_identical(R::get(pc, regs)) == WHEN { vm.tick(pc.target()) } else { pc.next() }
+    let (left, right) = (regs.get(pc.d()), R::get(pc, regs));
+    if vm.charge_comparison(left, right).is_err() {
+        return vm.throw(vm.frame(vm.base(), pc));
+    }
+    match left.is_identical(right) == WHEN {
+        true if BACK => vm.tick(pc.target()),
+        true => pc.target(),
+        false => pc.next(),
+    }
 }

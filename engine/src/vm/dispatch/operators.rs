@@ -251,7 +251,8 @@ fn as_index(value: Value) -> Option<usize> {
 /// Where the Map has `key`, if neither of them can override anything.
 #[inline(always)]
 fn position_of(map: Gc<MapObject>, key: Value) -> Option<usize> {
-    if map.object.is_pristine() && (key.as_object().is_none() || map.is_by_identity()) { map.find(key) } else { None }
+    let is_plain = map.object.is_pristine() && (key.as_object().is_none() || map.is_by_identity());
+    if is_plain && !key.is_bulky() { map.find(key) } else { None }
 }
 
 #[inline(never)]
