@@ -1,5 +1,6 @@
 //! The command line. Each subcommand is a file here: its arguments as a struct, with a method `run`.
 
+mod format;
 mod script;
 
 use std::env;
@@ -34,7 +35,10 @@ pub struct CommandLine {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Lay scripts out in the one standard way
+    Format(format::Format),
+}
 
 impl CommandLine {
     /// A request for the help or the version is an error too, as always with clap.
@@ -53,6 +57,8 @@ impl CommandLine {
 
     pub fn run(self, output: &Output) -> Status {
         let Some(command) = self.command else { return self.script.run(output) };
-        match command {}
+        match command {
+            Command::Format(it) => it.run(output),
+        }
     }
 }

@@ -40,9 +40,27 @@ impl From<io::Error> for FileError {
 
 /// Reads the file at `path`. Diagnostics will call it `shown_as`.
 pub fn read_source(path: &Path, shown_as: &Path) -> Result<Source, FileError> {
+    read_all(File::open(path)?, shown_as.display().to_string())
+}
+
+fn read_all(reader: impl Read, name: String) -> Result<Source, FileError> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    decode(bytes, shown_as.display().to_string())
+    reader.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    decode(bytes, name)
+}
+
+impl Source {
+    /// Reads a script as the engine does.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read, is too large, or is not UTF-8.
+    pub fn read(name: impl Into<String>, reader: impl Read) -> io::Result<Source> {
+        read_all(reader, name.into()).map_err(|error| match error {
+            FileError::Io(error) => error,
+            refusal => io::Error::new(io::ErrorKind::InvalidData, refusal.to_string()),
+        })
+    }
 }
 
 pub(super) fn decode(bytes: Vec<u8>, name: String) -> Result<Source, FileError> {

@@ -262,7 +262,7 @@ impl SyntaxKind {
     }
 
     /// How tightly it binds, if it is a binary operator: higher is tighter.
-    pub(super) fn precedence(self) -> Option<u8> {
+    pub fn precedence(self) -> Option<u8> {
         Some(match self {
             Self::Or => 2,
             Self::And => 3,

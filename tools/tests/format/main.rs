@@ -1,0 +1,4 @@
+//! The formatter: its layout by example, and its promises over every script of the repository.
+
+mod layout;
+mod properties;
