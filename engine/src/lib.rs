@@ -41,6 +41,7 @@ mod parallel;
 mod reload;
 pub mod syntax;
 mod tasks;
+pub mod tooling;
 mod transfer;
 mod vm;
 

@@ -3,3 +3,4 @@
 mod format;
 
 pub use format::{FormatError, format};
+pub mod highlight;

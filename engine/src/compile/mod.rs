@@ -17,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 use self::bytecode::Proto;
 pub use self::emit::Fallbacks;
 use self::outline::{Initializer, Outline};
+pub use self::resolve::for_each_operand;
 use self::scopes::{ScopeId, Scopes};
 pub use self::selectors::OBJECT_SELECTORS;
 use self::selectors::Selector;
@@ -61,8 +62,7 @@ impl Unit {
             Ok(ast) => ast,
             Err(diagnostics) => return Err(Box::new(SyntaxErrors { source, diagnostics })),
         };
-        let selectors: Arc<[Selector]> =
-            (0..ast.symbols.len() as u32).map(|symbol| Selector::of(ast.text(Symbol(symbol)))).collect();
+        let selectors = selectors_of(&ast);
         let scopes = resolve::resolve(&ast, &selectors, &ast.top_level);
         Ok(Unit::resolved(source.into(), author, ast.into(), selectors, scopes))
     }
@@ -130,6 +130,15 @@ impl Unit {
     pub fn bytes(&self) -> usize {
         self.source.text().len() + self.ast.exprs.len() * 48 + self.scopes.scopes.len() * 64
     }
+}
+
+fn selectors_of(ast: &Ast) -> Arc<[Selector]> {
+    (0..ast.symbols.len() as u32).map(|symbol| Selector::of(ast.text(Symbol(symbol)))).collect()
+}
+
+/// The scopes of a tree that will not be run.
+pub fn scopes_of(ast: &Ast) -> Scopes {
+    resolve::resolve(ast, &selectors_of(ast), &ast.top_level)
 }
 
 /// Runs one level of a walk over the tree, on a new piece of stack if this one is nearly full.

@@ -356,7 +356,7 @@ impl Resolver<'_> {
 
 /// Visits, in evaluation order, the parts of `expr` that run in its own scope: not a Closure's or an object's body.
 #[inline]
-pub(super) fn for_each_operand(ast: &Ast, expr: Expr, mut visit: impl FnMut(ExprId)) {
+pub fn for_each_operand(ast: &Ast, expr: Expr, mut visit: impl FnMut(ExprId)) {
     match expr {
         Expr::Null
         | Expr::Bool(_)

@@ -16,6 +16,7 @@ pub mod text;
 pub mod wording;
 
 pub use self::error::{Error, ErrorKind};
+pub use self::hints::{member_habit, name_habit, nearest};
 pub use self::place::{Position, StackFrame};
 
 /// One line that names a limit which was passed.

@@ -37,6 +37,7 @@ pub use self::lent::lend;
 pub use self::packing::Pack;
 pub use self::registry::{Environment, Options, all_declarations, canonical, close, import, inherit};
 pub use self::shared::load_library;
+pub use self::signature::wrong_count;
 pub use self::types::HostType;
 
 /// For the code that the macros write.

@@ -105,13 +105,18 @@ impl Signature<'_> {
         if let Some(skipped) = args.iter().take(least).position(|argument| argument.get().is_absent()) {
             return format!("{call} needs `{}`, which is missing", names[skipped]);
         }
-        let plural = |count: usize| if count == 1 { "1 argument".into() } else { format!("{count} arguments") };
-        let expected = match most {
-            0 => "no arguments".into(),
-            _ if least == most => plural(most),
-            usize::MAX => format!("at least {}", plural(least)),
-            _ => format!("{least} to {most} arguments"),
-        };
-        format!("{call} takes {expected}, but was given {}", args.len())
+        wrong_count(&call, (least, most), args.len())
     }
+}
+
+/// Says that `call` was given too many arguments or too few. A `most` of `usize::MAX` is no bound.
+pub fn wrong_count(call: &str, (least, most): (usize, usize), given: usize) -> String {
+    let plural = |count: usize| if count == 1 { "1 argument".into() } else { format!("{count} arguments") };
+    let expected = match most {
+        0 => "no arguments".into(),
+        _ if least == most => plural(most),
+        usize::MAX => format!("at least {}", plural(least)),
+        _ => format!("{least} to {most} arguments"),
+    };
+    format!("{call} takes {expected}, but was given {given}")
 }

@@ -7,6 +7,7 @@
 mod assets;
 mod bindings;
 mod builder;
+pub mod builtins;
 mod calls;
 mod entries;
 mod grants;

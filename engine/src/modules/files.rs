@@ -70,12 +70,12 @@ pub(super) fn decode(bytes: Vec<u8>, name: String) -> Result<Source, FileError> 
     Ok(Source::new(name, syntax::decode(bytes).map_err(FileError::Encoding)?))
 }
 
-pub(super) fn is_relative(specifier: &str) -> bool {
+pub fn is_relative(specifier: &str) -> bool {
     specifier.starts_with("./") || specifier.starts_with("../")
 }
 
 /// The location that `specifier` names, from the file at `importer`.
-pub(super) fn resolve(importer: &str, specifier: &str) -> Result<String, &'static str> {
+pub fn resolve(importer: &str, specifier: &str) -> Result<String, &'static str> {
     let mut parts: Vec<&str> = importer.split('/').collect();
     parts.pop();
     for part in specifier.split('/') {

@@ -18,7 +18,7 @@ use hashbrown::HashMap;
 
 pub use self::catalogue::Catalogue;
 pub use self::core_root::{CoreError, read_core};
-pub use self::files::{FileError, read_source};
+pub use self::files::{FileError, is_relative, read_source, resolve};
 pub use self::root::{AssetChanges, AssetSource, Content, Reading, Root, content_of};
 use crate::builtins::arguments;
 use crate::compile::{SyntaxErrors, Unit};
@@ -209,8 +209,12 @@ fn load_parsed(vm: &mut Vm, parsed: Parsed, key: &str) -> Outcome<Instance> {
     Ok(Instance::of(vm, module))
 }
 
+/// Every standard module, by what follows `std:`.
+pub fn libraries() -> impl Iterator<Item = (&'static str, &'static Library)> {
+    LIBRARIES.iter().copied().chain([("interop", &foreign::INTEROP)])
+}
+
 fn find_library(vm: &mut Vm, specifier: &str, path: &str) -> Outcome<&'static Library> {
-    let libraries = || LIBRARIES.iter().copied().chain([("interop", &foreign::INTEROP)]);
     libraries().find(|(known, _)| *known == path).map(|(_, library)| library).ok_or_else(|| {
         let mut known: Vec<String> = libraries().map(|(known, _)| format!("std:{known}")).collect();
         known.sort_unstable();

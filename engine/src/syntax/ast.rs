@@ -166,6 +166,8 @@ pub struct Ast {
     pub args: Vec<Arg>,
     /// The arena of parameter lists.
     pub params: Vec<Param>,
+    /// For each parameter, where its name is.
+    pub param_spans: Vec<Span>,
     /// The arena of the name lists of [`Expr::CreateMany`].
     pub name_lists: Vec<Symbol>,
     /// The Integer literals that do not fit 64 bits.

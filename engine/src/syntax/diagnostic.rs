@@ -73,7 +73,8 @@ impl Span {
         Span { start: start as u32, end: end as u32 }
     }
 
-    pub(super) fn of(self, text: &str) -> &str {
+    /// The part of `text` that it covers.
+    pub fn of(self, text: &str) -> &str {
         &text[self.start as usize..self.end as usize]
     }
 }

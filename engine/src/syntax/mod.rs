@@ -31,7 +31,7 @@ pub use kind::SyntaxKind;
 pub(crate) use limits::MAX_SOURCE_BYTES;
 use parser::FlatTree;
 pub use source::{InvalidUtf8, Source, decode};
-pub use tree::{Protos, SyntaxNode, SyntaxToken};
+pub use tree::{Leaf, Protos, SyntaxNode, SyntaxToken};
 
 /// Parses and lowers a whole file.
 ///
@@ -69,6 +69,16 @@ impl Parse {
     /// A source that was refused for its size has an empty tree.
     pub fn tree(&self) -> SyntaxNode {
         tree::build(&self.text, &self.flat)
+    }
+
+    /// The leaves of that tree, but for blanks. It is much quicker than building it.
+    pub fn leaves(&self) -> Vec<Leaf> {
+        tree::flatten(&self.text, &self.flat)
+    }
+
+    /// The core forms of whatever makes sense. With no errors, they are what [`compile_ast`] answers.
+    pub fn salvage_ast(&self) -> Ast {
+        lower::salvage(&self.text, &self.flat)
     }
 }
 

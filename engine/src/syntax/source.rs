@@ -88,9 +88,14 @@ impl Source {
         rendered.replacen(&location(&shown[..start]), &location(before), 1)
     }
 
+    /// The offset where each line starts. The first is after any byte-order mark.
+    pub fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| line_starts(&self.text))
+    }
+
     /// The number of the line that holds `offset`, and its text before and after that point.
     fn split_line(&self, offset: u32) -> (usize, &str, &str) {
-        let starts = self.line_starts.get_or_init(|| line_starts(&self.text));
+        let starts = self.line_starts();
         let offset = self.text.floor_char_boundary(offset as usize).max(starts[0]);
         let line = starts.partition_point(|&start| start <= offset);
         let start = starts[line - 1];

@@ -8,7 +8,7 @@
 use rowan::{GreenNode, GreenToken, Language, NodeOrToken};
 
 use super::diagnostic::Diagnostics;
-use super::lexer::Lexer;
+use super::lexer::{Lexeme, Lexer};
 use super::parser::{FlatTree, Node};
 use super::{Span, SyntaxKind};
 
@@ -55,6 +55,35 @@ pub(super) fn build(text: &str, flat: &FlatTree) -> SyntaxNode {
         finish(node.kind, Span { start: first.span.start, end: last.span.end });
     }
     SyntaxNode::new_root(finish(SyntaxKind::Program, Span::new(0, text.len())))
+}
+
+/// A token, a comment or a line break.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leaf {
+    /// What it is.
+    pub kind: SyntaxKind,
+    /// For a token, the innermost node that holds it. For trivia, [`SyntaxKind::Program`].
+    pub parent: SyntaxKind,
+    /// Where it is.
+    pub span: Span,
+}
+
+pub(super) fn flatten(text: &str, flat: &FlatTree) -> Vec<Leaf> {
+    let mut parents = vec![SyntaxKind::Program; flat.tokens.len()];
+    let (mut orphans, mut seen) = (Vec::new(), 0);
+    for node in &flat.nodes {
+        orphans.extend(seen..node.end);
+        seen = seen.max(node.end);
+        while let Some(token) = orphans.pop_if(|token| *token >= node.start) {
+            parents[token as usize] = node.kind;
+        }
+    }
+    let mut parents = parents.into_iter();
+    let leaf = |Lexeme { kind, span, .. }| {
+        let parent = if kind.is_trivia() { None } else { parents.next() };
+        Leaf { kind, parent: parent.unwrap_or(SyntaxKind::Program), span }
+    };
+    Lexer::new(text, &mut Diagnostics::default()).map(leaf).collect()
 }
 
 /// Every piece of the text, in order. The parser keeps no trivia, so this lexes again.

@@ -56,8 +56,7 @@ pub fn format(text: &str) -> Result<String, FormatError> {
 
 /// Compares everything but positions.
 fn is_same_program(old: &Ast, new: &Ast) -> bool {
-    let Ast { exprs, spans: _, sequences, args, params, name_lists, big_integers, symbol_text, symbols, top_level } =
-        old;
+    let Ast { exprs, sequences, args, params, name_lists, big_integers, symbol_text, symbols, top_level, .. } = old;
     (exprs, sequences, args, params, top_level) == (&new.exprs, &new.sequences, &new.args, &new.params, &new.top_level)
         && (name_lists, big_integers, symbol_text, symbols)
             == (&new.name_lists, &new.big_integers, &new.symbol_text, &new.symbols)

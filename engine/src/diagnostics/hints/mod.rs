@@ -9,6 +9,9 @@ mod slots;
 mod spelling;
 mod values;
 
+pub use self::names::habit as name_habit;
+pub use self::slots::member_habit;
+pub use self::spelling::nearest;
 use super::site::Site;
 use crate::vm::{Problem, Vm};
 

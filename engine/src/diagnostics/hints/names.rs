@@ -60,8 +60,8 @@ fn created_elsewhere(name: &str, site: Site<'_>) -> Option<String> {
     ))
 }
 
-/// A word that means something in Lua, JavaScript, Python or Rust.
-fn habit(name: &str) -> Option<String> {
+/// What to write for a word that means something in Lua, JavaScript, Python or Rust.
+pub fn habit(name: &str) -> Option<String> {
     Some(match name {
         "nil" | "None" | "undefined" => "write `null`".into(),
         "self" => "write `this`".into(),

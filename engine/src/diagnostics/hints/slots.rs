@@ -48,7 +48,13 @@ pub fn missing(realm: &Realm, name: &str, receiver: Value, site: Option<Site<'_>
             .map(|meant| format!("did you mean `{}`?", text::name(meant)))
     };
     let receiver_expr = site.and_then(|site| site.access(name)).map(|(receiver, _)| receiver);
-    habit(name, receiver, &Access::at(site, name))
+    let access = Access::at(site, name);
+    habit(name, receiver.tag(), &access)
+        .or_else(|| {
+            let (written, key) = (&access.receiver, text::name(name));
+            let advice = format!("the entries of a Map are not slots: write `{written}[\"{key}\"]`");
+            (access.arguments.is_none() && has_key(receiver, name)).then_some(advice)
+        })
         .or_else(misspelling)
         .or_else(|| {
             let is_new_object = site?.ast().expr(receiver_expr?) == Expr::This && site?.is_in_object_body();
@@ -62,11 +68,24 @@ pub fn missing(realm: &Realm, name: &str, receiver: Value, site: Option<Site<'_>
         })
 }
 
+/// What to write for `receiver.name(...)`, if that is a method of other languages. `family` names its prototype.
+pub fn member_habit(family: &str, receiver: &str, name: &str) -> Option<String> {
+    let tag = match family {
+        "Array" => Tag::Array,
+        "Bytes" => Tag::Bytes,
+        "List" => Tag::List,
+        "Map" => Tag::Map,
+        "String" => Tag::Str,
+        _ => Tag::Object,
+    };
+    habit(name, tag, &Access { receiver: receiver.into(), arguments: Some("...".into()) })
+}
+
 /// A method that the collections or Strings of other languages have.
-fn habit(name: &str, receiver: Value, access: &Access) -> Option<String> {
+fn habit(name: &str, family: Tag, access: &Access) -> Option<String> {
     use Tag::{Array, Bytes, IdentityMap, List, Map, Str};
     let written = &access.receiver;
-    Some(match (receiver.tag(), name) {
+    Some(match (family, name) {
         (Array | List | Bytes | Map | IdentityMap | Str, "length" | "len" | "count") => {
             format!("write `{written}.size()`")
         }
@@ -85,9 +104,6 @@ fn habit(name: &str, receiver: Value, access: &Access) -> Option<String> {
         (List, "pop") => format!("write {}", access.send("removeLast")),
         (Map | IdentityMap, "get") => format!("write `{written}[{}]`", access.arguments()),
         (Map | IdentityMap, "has" | "contains") => format!("write {}", access.send("containsKey")),
-        (Map, _) if access.arguments.is_none() && has_key(receiver, name) => {
-            format!("the entries of a Map are not slots: write `{written}[\"{}\"]`", text::name(name))
-        }
         (Str, "split" | "trim" | "slice" | "indexOf" | "contains" | "startsWith" | "endsWith" | "replace")
         | (Str, "repeat" | "upper" | "lower" | "format") => {
             format!("{IMPORT_TEXT}, write {}", access.call(&format!("Text.{name}")))

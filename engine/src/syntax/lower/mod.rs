@@ -4,6 +4,8 @@
 //! recurses: each node pops what its children left and pushes its own form.
 //! An entry remembers its first token, which tells a list how many to pop.
 
+mod salvage;
+
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
@@ -14,7 +16,13 @@ use super::parser::{FlatTree, Node};
 use super::tokens::Token;
 use super::{SyntaxKind as Kind, number, string};
 
+pub(super) use self::salvage::salvage;
+
 pub(super) fn lower(text: &str, flat: &FlatTree) -> Ast {
+    lower_with(text, flat, Lowering::node)
+}
+
+fn lower_with<'a>(text: &'a str, flat: &'a FlatTree, lower_node: impl Fn(&mut Lowering<'a>, Node)) -> Ast {
     let size = flat.nodes.len();
     let ast = Ast {
         exprs: Vec::with_capacity(size),
@@ -34,7 +42,7 @@ pub(super) fn lower(text: &str, flat: &FlatTree) -> Ast {
         hasher: RandomState::default(),
     };
     for &node in &flat.nodes {
-        lowering.node(node);
+        lower_node(&mut lowering, node);
     }
     let top_level = lowering.operands.iter().map(|operand| operand.id()).collect();
     Ast { top_level, ..lowering.ast }
@@ -59,7 +67,7 @@ struct Lowering<'a> {
     tokens: &'a [Token],
     ast: Ast,
     operands: Vec<Operand>,
-    /// Parameters that are waiting for their closure, each with its first token.
+    /// Parameters that are waiting for their closure, each with the token of its name.
     params: Vec<(Param, u32)>,
     symbols: HashTable<Symbol>,
     hasher: RandomState,
@@ -282,7 +290,7 @@ impl Lowering<'_> {
         let name = start + u32::from(is_rest);
         let default = (end > name + 1).then(|| self.pop().id());
         let param = Param { name: self.name(name), default, is_rest };
-        self.params.push((param, start));
+        self.params.push((param, name));
     }
 
     fn closure(&mut self, Node { start, end, .. }: Node) {
@@ -363,6 +371,7 @@ impl Lowering<'_> {
 
     fn pop_params(&mut self, start: u32) -> Run<Param> {
         let first = self.params.iter().rposition(|&(_, token)| token < start).map_or(0, |outer| outer + 1);
+        self.ast.param_spans.extend(self.params[first..].iter().map(|&(_, name)| self.tokens[name as usize].span));
         Run::push(&mut self.ast.params, self.params.drain(first..).map(|(param, _)| param))
     }
 
