@@ -51,7 +51,9 @@ pub use convert::{
 };
 pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
 pub use domains::Threads;
-pub use foreign::{Context, Environment, HostFunction, HostType, Module, Pack, bridge, declarations};
+pub use foreign::{
+    Context, Environment, HostFunction, HostType, Module, Pack, ProxyField, ProxyType, bridge, declarations,
+};
 pub use glam::{self, Vec2, Vec3};
 pub use host::{Bindings, Builder, Engine, OnError, Task};
 pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};

@@ -18,6 +18,39 @@ impl<'s, 'a> Incoming<'s, 'a> {
         Ok(elements)
     }
 
+    /// Reads each element of an Array or a List with `read`, for a type that is known only at run time.
+    pub fn elements_with<T>(
+        &mut self,
+        mut read: impl FnMut(Incoming<'_, 'a>) -> Result<T, ConversionError>,
+    ) -> Result<Vec<T>, ConversionError> {
+        let elements = self.elements().ok_or_else(|| self.mismatch("an Array or a List"))?;
+        self.charge(elements.len().saturating_mul(size_of::<T>().max(1)))?;
+        let read = |(index, &value)| self.descend(value).and_then(&mut read).map_err(|error| error.at(index));
+        elements.iter().enumerate().map(read).collect()
+    }
+
+    /// As [`Incoming::elements_with`], for the entries of a Map, or the names and values of anything else's own slots.
+    /// `read_value` is given what `read_key` has answered.
+    pub fn entries_with<K, T>(
+        &mut self,
+        mut read_key: impl FnMut(Incoming<'_, 'a>) -> Result<K, ConversionError>,
+        mut read_value: impl FnMut(K, Incoming<'_, 'a>) -> Result<T, ConversionError>,
+    ) -> Result<Vec<T>, ConversionError> {
+        let (is_map, pairs) = (self.family() == Family::Map, self.pairs()?);
+        self.charge(pairs.len().saturating_mul(size_of::<T>().max(1)))?;
+        let read = |&[key, value]: &[Value; 2]| {
+            let found = self.descend(key).and_then(&mut read_key);
+            let found = found.map_err(|error| if is_map { error.in_key(&self.machine.brief(key)) } else { error })?;
+            self.descend(value).and_then(|value| read_value(found, value)).map_err(|error| {
+                match self.machine.brief(key) {
+                    key if is_map => error.at(key),
+                    name => error.in_slot(name.trim_matches('"')),
+                }
+            })
+        };
+        pairs.iter().map(read).collect()
+    }
+
     fn octets(&mut self) -> Option<&'s [u8]> {
         // SAFETY: no script runs and nothing is collected while a conversion has the machine, which is for `'s`.
         self.machine.octets(self.value).map(|octets| unsafe { &*octets })
@@ -69,7 +102,11 @@ impl<'s> Outgoing<'s> {
         self.array(elements, |out, element| element.into_script(out))
     }
 
-    fn map(&mut self, entries: impl Iterator<Item = (impl IntoScript, impl IntoScript)>) -> Fallible<Converted<'s>> {
+    /// A fresh Map with these entries.
+    pub fn map(
+        &mut self,
+        entries: impl Iterator<Item = (impl IntoScript, impl IntoScript)>,
+    ) -> Result<Converted<'s>, ConversionError> {
         let mut pairs = Vec::with_capacity(2 * entries.size_hint().0);
         for (key, value) in entries {
             let key = key.into_script(self)?.0;

@@ -63,6 +63,14 @@ impl ConversionError {
         self
     }
 
+    /// Names the slot that could not be used.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn refusing(mut self, verb: &str, slot: &str) -> ConversionError {
+        self.0.reason = format!("cannot {verb} `{slot}`: {}", self.0.reason);
+        self
+    }
+
     /// For the host. `subject` is what was being converted.
     #[cold]
     pub(crate) fn report(self, subject: impl fmt::Display) -> Error {

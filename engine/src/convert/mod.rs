@@ -270,7 +270,7 @@ impl Converted<'_> {
 
 impl<'s> Outgoing<'s> {
     #[inline(always)]
-    fn new(machine: &'s mut dyn Machine) -> Outgoing<'s> {
+    pub(crate) fn new(machine: &'s mut dyn Machine) -> Outgoing<'s> {
         Outgoing { machine, brand: PhantomData }
     }
 

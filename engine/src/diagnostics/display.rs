@@ -59,8 +59,8 @@ struct Printer<'a> {
     text: &'a mut String,
     most_bytes: usize,
     notes: Notes,
-    /// The objects that are being written.
-    path: Vec<Gc<Object>>,
+    /// The values whose parts are being written.
+    path: Vec<Value>,
 }
 
 impl Write for Printer<'_> {
@@ -87,7 +87,7 @@ impl Printer<'_> {
             return self.list([open, ")"], lanes, |printer, lane| write!(printer, "{lane}"));
         }
         if let Some(class) = value.packed_class() {
-            return self.host_value(value, class.storage);
+            return self.within(value, |printer| printer.host_value(value, class.storage));
         }
         let Some(object) = value.as_object() else {
             return self.write_str(value.as_bool().map_or("null", |value| if value { "true" } else { "false" }));
@@ -98,14 +98,19 @@ impl Printer<'_> {
         if object.is_immortal() {
             return self.write_str(self.realm.identify(value).map_or("<value>", Standard::name));
         }
-        if self.path.contains(&object) {
+        self.within(value, |printer| printer.parts(value, object))
+    }
+
+    /// Writes the parts of `value`, unless it is inside itself or too deep.
+    fn within(&mut self, value: Value, parts: impl FnOnce(&mut Self) -> fmt::Result) -> fmt::Result {
+        if self.path.iter().any(|outer| outer.same_words(value)) {
             return self.write_str("<cycle>");
         }
         if self.path.len() == MOST_DEPTH {
             return self.write_str("...");
         }
-        self.path.push(object);
-        self.parts(value, object)?;
+        self.path.push(value);
+        parts(self)?;
         self.path.pop();
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ptr::{self, NonNull};
 
 use crate::convert::machine::{Access, Borrow};
-use crate::convert::{ConversionError, unavailable};
+use crate::convert::{ConversionError, Incoming, Outgoing, Ref, RefMut, unavailable};
 use crate::diagnostics::ErrorKind;
 use crate::heap::Borrows;
 
@@ -57,6 +57,34 @@ pub(super) fn borrow<T: 'static>(engine: u64, access: Access) -> Result<Borrow, 
         next = loan.older;
     }
     Err(refusal(type_name::<T>(), "is not lent now: the host lends it with `engine.lend`"))
+}
+
+macro_rules! borrowing {
+    ($conversion:ty, $($(#[$doc:meta])* $name:ident: $guard:ident, $access:ident;)*) => {
+        impl<'s> $conversion {$(
+            $(#[$doc])*
+            #[inline(always)]
+            pub fn $name<T: 'static>(&self) -> Result<$guard<'s, T>, ConversionError> {
+                // SAFETY: it is such a borrow of a `T`. The loan outlasts `'s`, which ends with the conversion: that
+                // has the engine to itself, so the loan began before it.
+                Ok(unsafe { $guard::new(borrow::<T>(self.machine.id(), Access::$access)?) })
+            }
+        )*}
+    };
+}
+
+borrowing! {
+    Incoming<'s, '_>,
+    /// Borrows what the host has lent, as a `#[lent]` parameter does.
+    lent: Ref, Shared;
+    /// Borrows what the host has lent, mutably.
+    lent_mut: RefMut, Exclusive;
+}
+
+borrowing! {
+    Outgoing<'s>,
+    /// Borrows what the host has lent, as a `#[lent]` parameter does.
+    lent: Ref, Shared;
 }
 
 pub(super) fn out_of_reach<T>() -> ConversionError {

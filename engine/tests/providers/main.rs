@@ -2,6 +2,7 @@
 
 mod bridges;
 mod functions;
+mod proxies;
 mod registration;
 mod sessions;
 #[path = "../support/mod.rs"]

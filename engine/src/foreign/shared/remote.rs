@@ -133,7 +133,7 @@ unsafe fn text<'a>(text: Text) -> &'a str {
 
 #[inline(always)]
 fn exported(class: &'static dyn Class) -> &'static abi::Type {
-    exported_type((class as &dyn Any).downcast_ref().expect("every class is a `TypeDefinition`"))
+    exported_type((class as &dyn Any).downcast_ref().expect("a shared library cannot use a `ProxyType`"))
 }
 
 struct Remote<'c> {
