@@ -1,0 +1,19 @@
+//! The manual's scripts. Its Rust examples are doctests, and declare the types of `game`.
+
+use crate::game::Game;
+
+#[test]
+fn the_manuals_scripts_print_what_they_say() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/bevy.md")).unwrap();
+    let scripts = Vec::from_iter(manual.split("```protos bevy").skip(1).filter_map(|rest| rest.split("```").next()));
+    assert!(!scripts.is_empty());
+    for script in scripts {
+        let mut game = Game::new();
+        game.write("example.protos", script);
+        game.write("bullet.protos", "");
+        game.start("example.protos");
+        game.frames(10);
+        let expected = Vec::from_iter(script.lines().filter_map(|line| Some(line.split_once("// expect: ")?.1)));
+        assert_eq!(game.printed(), expected, "{script}");
+    }
+}
