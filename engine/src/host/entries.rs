@@ -47,6 +47,14 @@ impl Engine {
         Ok(Value::new(&mut *self.vm, value))
     }
 
+    /// Compiles all that `text` could ever need and runs none of it, to test the engine itself. Answers how many
+    /// versions of functions that made.
+    #[doc(hidden)]
+    pub fn compile_all(&mut self, text: &str) -> Result<usize> {
+        self.vm.safepoint();
+        Ok(self.vm.compile_all(parse(Source::new("<eval>", text))?))
+    }
+
     pub(super) fn evaluate(&mut self, body: heap::Value) -> Result<heap::Value> {
         self.enter(|vm| vm.call(body, 0))
     }

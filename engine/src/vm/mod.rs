@@ -10,6 +10,7 @@
 
 mod callback;
 mod code;
+mod compile_all;
 mod dispatch;
 mod entry;
 mod execute;

@@ -1,5 +1,6 @@
 //! Actors and parallel work, as a host sees them. What scripts see is in `cases/concurrency`.
 
+mod audit;
 mod closing;
 mod hosting;
 mod random;

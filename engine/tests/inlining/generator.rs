@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::grammar::{self, Forms};
+use super::grammar::{self, Forms};
 
 const DEPTH: u32 = 5;
 

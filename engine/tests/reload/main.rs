@@ -7,6 +7,7 @@ mod allocator;
 mod assets;
 mod closures;
 mod game;
+mod generator;
 mod memory;
 #[path = "../printed/mod.rs"]
 mod printed;

@@ -5,14 +5,16 @@
 
 mod errors;
 mod hints;
+mod invariants;
 mod limits;
 mod lowering;
 mod random;
 mod source;
 mod tree;
 
-use protos::syntax::ast::{Arg, Ast, Expr, ExprId, Param, Run, Span};
-use protos::syntax::{Diagnostic, compile_ast, parse};
+use invariants::{compile_checked, excerpt};
+use protos::syntax::Diagnostic;
+use protos::syntax::ast::{Arg, Ast, Expr, ExprId, Param, Run};
 
 /// Compares each source's outcome with the expected one, and reports every mismatch.
 #[track_caller]
@@ -36,65 +38,6 @@ fn outcome(text: &str, describe: impl Fn(&Diagnostic) -> String) -> String {
         Err(errors) => errors.iter().map(describe).collect(),
     };
     items.join(" | ")
-}
-
-/// Compiles `text`, asserting what must hold of any text at all.
-fn compile_checked(text: &str) -> Result<Ast, Vec<Diagnostic>> {
-    let parsed = parse(text);
-    assert!(parsed.tree().text() == text, "the tree loses text of {text:?}");
-    let compiled = compile_ast(text);
-    match &compiled {
-        Ok(ast) => {
-            assert_eq!(parsed.diagnostics(), []);
-            assert_is_tree(ast, text);
-        }
-        Err(errors) => {
-            assert_eq!(parsed.diagnostics(), errors);
-            assert!(!errors.is_empty() && errors.is_sorted_by_key(|error| error.span.start));
-            errors.iter().for_each(|error| _ = excerpt(text, error.span));
-        }
-    }
-    compiled
-}
-
-/// Every expression has a span and exactly one parent, which comes after it.
-fn assert_is_tree(ast: &Ast, text: &str) {
-    let mut parents = vec![0; ast.exprs.len()];
-    for id in (0..ast.exprs.len() as u32).map(ExprId) {
-        assert!(!excerpt(text, ast.span(id)).is_empty());
-        for child in children(ast, id) {
-            assert!(child.0 < id.0, "a child follows its parent in {text:?}");
-            parents[child.0 as usize] += 1;
-        }
-    }
-    ast.top_level.iter().for_each(|item| parents[item.0 as usize] += 1);
-    assert!(parents.iter().all(|&count| count == 1), "a node is shared or lost in {text:?}");
-}
-
-fn children(ast: &Ast, id: ExprId) -> Vec<ExprId> {
-    let values = |args: Run<Arg>| args.of(&ast.args).iter().map(|arg| arg.value());
-    let items = |items: Run<ExprId>| items.of(&ast.sequences).iter().copied();
-    match ast.expr(id) {
-        Expr::Send { receiver: first, args, .. } | Expr::Call { callee: first, args } => {
-            values(args).chain([first]).collect()
-        }
-        Expr::SuperSend { args, .. } => values(args).collect(),
-        Expr::Member { object: only, .. } | Expr::Compose(only) | Expr::Return(only) => vec![only],
-        Expr::Create { value, .. } | Expr::CreateMany { value, .. } | Expr::Assign { value, .. } => vec![value],
-        Expr::CreateMember { object, value, .. } | Expr::AssignMember { object, value, .. } => vec![object, value],
-        Expr::AssignIndex { object, index, value } => vec![object, index, value],
-        Expr::Identical { left, right, .. } | Expr::NotEqual { left, right } => vec![left, right],
-        Expr::Object { parent, items: body } => items(body).chain(parent).collect(),
-        Expr::Map { factory, entries } => items(entries).chain([factory]).collect(),
-        Expr::Closure { params, body } => {
-            items(body).chain(params.of(&ast.params).iter().filter_map(|param| param.default)).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-fn excerpt(text: &str, span: Span) -> &str {
-    &text[span.start as usize..span.end as usize]
 }
 
 /// A send is `(selector receiver args)`, a closure `{params | body}`, and any other form `(Form parts)`.

@@ -1,9 +1,8 @@
 //! Any text at all gives a lossless tree, and either a well-formed `Ast` or errors that render.
 
 use fastrand::Rng;
-use protos::syntax::Source;
 
-use crate::compile_checked;
+use crate::invariants::exercise;
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -20,17 +19,6 @@ const PROGRAMS: &[&str] = &[
     "for(i, 0, 9, 2) { (p, q): %{ 'k': i; 2: 0x1f } }\nfor(x in xs) { t[x] = x\n  .y }",
     "while(!a && b) { { s.t: \"\"\"\n  é\\n\n  \"\"\" } until(c !== 1.5e3) } // end",
 ];
-
-/// Answers whether `text` is a valid program.
-fn exercise(text: &str) -> bool {
-    let Err(errors) = compile_checked(text) else { return true };
-    let source = Source::new("random", text);
-    let (line, column) = source.line_column(errors[0].span.start);
-    let rendered = source.render("Syntax error", &errors[0]);
-    assert!(rendered.contains(&format!("--> random:{line}:{column}\n")), "{text:?}\n{rendered}");
-    assert!(rendered.contains('^'), "{text:?}\n{rendered}");
-    false
-}
 
 fn piece(rng: &mut Rng) -> &'static str {
     PIECES[rng.usize(..PIECES.len())]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::grammar::{self, LOCALS};
+use super::grammar::{self, LOCALS};
 
 const FUNCTIONS: usize = 3;
 const ROUNDS: u32 = 24;
