@@ -100,15 +100,20 @@ impl Stack {
         }
         let from = base.saturating_sub(BASE_OFFSET).clamp(self.unmarked.start, self.unmarked.end);
         marker.slots(&self.slots[from..self.unmarked.end]);
-        self.unmarked.end = from;
+        self.leave_unmarked(self.unmarked.start..from);
     }
 
     /// Marks a slice at the bottom. Answers whether all is marked.
     pub fn mark_more(&mut self, marker: &mut Marker) -> bool {
         let to = self.unmarked.end.min(self.unmarked.start + SLOTS_PER_SLICE);
         marker.slots(&self.slots[self.unmarked.start..to]);
-        self.unmarked = if to == self.unmarked.end { 0..0 } else { to..self.unmarked.end };
+        self.leave_unmarked(to..self.unmarked.end);
         self.unmarked.is_empty()
+    }
+
+    /// An empty range must be at the bottom, since the slots may be exchanged for fewer.
+    fn leave_unmarked(&mut self, rest: Range<usize>) {
+        self.unmarked = if rest.is_empty() { 0..0 } else { rest };
     }
 }
 

@@ -11,7 +11,7 @@ use super::dispatch::Pc;
 use super::fault::Pending;
 use super::stack::Frame;
 use super::{Departure, Limit, ModuleRef, Note, Outcome, Problem, Raised, Standard, Vm};
-use crate::compile::bytecode::{Region, RegionKind};
+use crate::compile::bytecode::{Op, Region, RegionKind};
 use crate::compile::scopes::ScopeId;
 use crate::compile::{Author, Unit};
 use crate::heap::{Marker, Value, end_walk};
@@ -215,6 +215,8 @@ impl Vm {
             for region in frame.regions() {
                 let slot = frame.slot(region.state);
                 match region.kind {
+                    // A return from inside a walk has ended it already, and may then poll.
+                    RegionKind::Walk if matches!(frame.code.proto.ops[frame.index], Op::Return { .. }) => {}
                     RegionKind::Walk => end_walk(self.stack.get(slot)),
                     RegionKind::Ensure if goal == Goal::Abort && frame.code.module.unit.author == Author::User => {}
                     RegionKind::Handler | RegionKind::Home { .. } if goal != Goal::Region(slot) => {}

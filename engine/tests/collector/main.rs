@@ -3,3 +3,4 @@
 mod allocator;
 mod barriers;
 mod garbage;
+mod stacks;
