@@ -95,7 +95,12 @@ impl Heap {
 
 impl Tag {
     pub fn all() -> impl Iterator<Item = Tag> {
-        // SAFETY: the tags are numbered from the first to the last with no gap.
-        (Tag::Null as u8..=Tag::Bound as u8).map(|number| unsafe { std::mem::transmute::<u8, Tag>(number) })
+        use Tag::*;
+        #[rustfmt::skip]
+        const ALL: [Tag; Bound as usize] = [
+            Null, False, True, Int, Float, Vec2, Vec3, Absent, Packed, Word, Internal, Cell, Buffer, Str, BigInteger,
+            Fraction, Complex, Object, Bytes, Map, IdentityMap, Array, List, Closure, Bound,
+        ];
+        ALL.into_iter()
     }
 }

@@ -153,8 +153,7 @@ impl Gc<MapObject> {
             }
         }
         let scattered = self.scatter(hash);
-        // SAFETY: the index is borrowed mutably only by methods of this file, and none of those is running.
-        let index = unsafe { self.index.try_borrow_unguarded() }.ok()?;
+        let index = self.index.try_borrow().ok()?;
         let bucket = index.find(
             spread(scattered),
             #[inline(always)]

@@ -8,7 +8,7 @@
 //! Two words hold any `i64` or `f64` without allocating, and leave room in
 //! the head for the third component of a vector, or the type of a host's value.
 
-use std::cell::UnsafeCell;
+use std::cell::Cell;
 use std::num::NonZeroU64;
 
 use super::{Bound, Boxed, Buffer, Closure, Gc, MapObject, Object, Raw, Sequence, Str, Trace, VarCell};
@@ -366,22 +366,22 @@ impl Value {
 
 /// A place that holds a value: a register, a slot, an element or a capture.
 #[repr(transparent)]
-pub struct Slot(UnsafeCell<Value>);
+pub struct Slot(Cell<Value>);
 
 impl Slot {
     pub const fn new(value: Value) -> Slot {
-        Slot(UnsafeCell::new(value))
+        Slot(Cell::new(value))
     }
 
     #[inline(always)]
     pub fn of(value: &mut Value) -> &Slot {
-        // SAFETY: a slot is only an `UnsafeCell` of a value.
+        // SAFETY: a slot is only a `Cell` of a value.
         unsafe { &*std::ptr::from_mut(value).cast() }
     }
 
     #[inline(always)]
     pub fn get(&self) -> Value {
-        let place = self.0.get();
+        let place = self.0.as_ptr();
         // SAFETY: no reference into a slot is ever handed out, and slots that threads share are never written.
         // The volatile read keeps the two loads apart: one 16-byte load after two 8-byte stores stalls the processor.
         unsafe {
@@ -394,15 +394,13 @@ impl Slot {
     /// The second word alone, for whoever knows the tag.
     #[inline(always)]
     pub fn bits(&self) -> u64 {
-        // SAFETY: as in `get`.
-        unsafe { (*self.0.get()).bits }
+        self.0.get().bits
     }
 
     /// Writes with no barrier: right for a register, for a place that holds nothing yet, and after
     /// [`Heap::must_shade`](super::Heap::must_shade) said no. Otherwise use [`Heap::store`](super::Heap::store).
     #[inline(always)]
     pub fn set_unbarriered(&self, value: Value) {
-        // SAFETY: as in `get`.
-        unsafe { *self.0.get() = value }
+        self.0.set(value);
     }
 }

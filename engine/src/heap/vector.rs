@@ -1,7 +1,5 @@
 //! Vectors of two and three `f32`, inside the value itself: `x` and `y` in `bits`, and `z` at the top of the head.
 
-use std::mem::transmute;
-
 use glam::{Vec2, Vec3, Vec4};
 
 use super::{Tag, Value};
@@ -39,10 +37,11 @@ impl Value {
     #[inline(always)]
     pub fn combine_lanes(self, other: Value, combine: impl Fn(Vec4, Vec4) -> Vec4) -> Value {
         const Z: u64 = !0 << 32;
-        // SAFETY: both types are 16 bytes, for which any bits are valid.
-        let words = |a: u64, b: u64| unsafe {
-            let [a, b] = [a, b].map(|word| transmute::<[u64; 2], Vec4>([word, 0]));
-            transmute::<Vec4, [u64; 2]>(combine(a, b))[0]
+        let words = |a: u64, b: u64| {
+            let lanes =
+                |word: u64| Vec4::new(f32::from_bits(word as u32), f32::from_bits((word >> 32) as u32), 0.0, 0.0);
+            let combined = combine(lanes(a), lanes(b));
+            u64::from(combined.x.to_bits()) | u64::from(combined.y.to_bits()) << 32
         };
         let bits = words(self.bits(), other.bits());
         if self.is(Tag::Vec2) {

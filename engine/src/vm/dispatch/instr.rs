@@ -86,9 +86,8 @@ pub struct Pc(NonNull<Instr>);
 impl Pc {
     #[inline]
     pub fn within(instrs: &[Instr], index: usize) -> Pc {
-        assert!(index < instrs.len());
-        // SAFETY: just checked. The pointer comes from the whole slice, so it may step through it.
-        Pc(unsafe { NonNull::from(instrs).cast::<Instr>().add(index) })
+        // The pointer comes from the whole slice, so it may step through it.
+        Pc(NonNull::from(instrs).cast().with_addr(NonNull::from(&instrs[index]).addr()))
     }
 
     #[inline(always)]
