@@ -21,6 +21,8 @@ const LARGEST_PAGE_BYTES: usize = 16 * 1024;
 const LEAST_SPARE_BYTES: usize = 64 * 1024;
 /// Bounds the pause of one allocation when page after page is full of survivors.
 const PAGES_SWEPT_PER_REFILL: usize = 8;
+/// Gives each cell a page of its own, so that a memory checker sees where cells end and when they are freed.
+const IS_CHECKED: bool = option_env!("PROTOS_MEMCHECK").is_some();
 
 #[repr(C)]
 pub(super) struct FreeCell {
@@ -219,7 +221,7 @@ impl Blocks {
             }
         }
         let doublings = (self.swept.len() + self.unswept.len()).min(8);
-        let page_bytes = (FIRST_PAGE_BYTES << doublings).min(LARGEST_PAGE_BYTES);
+        let page_bytes = if IS_CHECKED { cell_bytes } else { (FIRST_PAGE_BYTES << doublings).min(LARGEST_PAGE_BYTES) };
         let page = Block::new(page_bytes - page_bytes % cell_bytes);
         let list = page.chain(cell_bytes, |_| true);
         self.swept.push(page);
