@@ -20,7 +20,7 @@ impl<const BY_IDENTITY: bool> Methods<BY_IDENTITY> {
         Native::exact("atPut", 2, at_put::<BY_IDENTITY>).pure(),
         Self::searching(Native::exact("containsKey", 1, contains_key::<BY_IDENTITY>), Intrinsic::ContainsKey),
         Self::searching(Native::exact("atIfAbsent", 2, at_if_absent::<BY_IDENTITY>), Intrinsic::AtIfAbsent),
-        Native::exact("remove", 1, remove::<BY_IDENTITY>).pure(),
+        Self::searching(Native::exact("remove", 1, remove::<BY_IDENTITY>), Intrinsic::Remove),
         Native::exact("each", 1, each::<BY_IDENTITY>),
     ];
 

@@ -520,6 +520,12 @@ pub struct Proto {
 }
 
 impl Proto {
+    /// Whether a call of either kind starts at this instruction.
+    #[cfg(jit)]
+    pub fn is_entry(&self, index: usize) -> bool {
+        index == 0 || index == self.method_entry as usize
+    }
+
     /// The regions around an instruction, innermost first.
     pub fn regions_at(&self, at: Label) -> impl Iterator<Item = &Region> {
         // Whatever encloses the instruction also encloses the next region to end, or is that region.

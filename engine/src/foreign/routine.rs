@@ -58,7 +58,10 @@ impl Routine {
     }
 
     /// The native of a function with this signature.
-    pub(super) const fn native(signature: &Signature<'static>, run: fn(&mut Vm, Args<'_>) -> Outcome) -> Native {
+    pub(super) const fn native(
+        signature: &Signature<'static>,
+        run: impl Fn(&mut Vm, Args<'_>) -> Outcome + Copy,
+    ) -> Native {
         let effects = if signature.calls_back { Effects::Any } else { Effects::Host };
         Native::any(signature.name, run).labelled(signature.labels).seeing_omissions().changing(effects)
     }
@@ -160,6 +163,7 @@ fn run_direct<F: Export>(vm: &mut Vm, _: &Routine, this: Value, args: &[Slot]) -
     perform::<F>(vm, this, args, ptr::null())
 }
 
+#[inline(always)]
 fn run_native<F: Export>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     enter(
         vm,

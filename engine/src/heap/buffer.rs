@@ -148,6 +148,16 @@ impl<E: Element> Gc<Buffer<E>> {
 }
 
 impl Gc<Buffer> {
+    /// Appends each pair of `places` unless its first `is_dropped`, with no branch to mispredict. There must be room for
+    /// one pair more than are kept.
+    #[inline]
+    pub(super) fn append_pairs_unless(self, places: &[Slot], is_dropped: impl Fn(Value) -> bool) {
+        for pair in places.chunks_exact(2) {
+            self.append(pair);
+            self.truncate(self.len() - 2 * usize::from(is_dropped(pair[0].get())));
+        }
+    }
+
     /// The buffer as a value, which only the engine's own scripts ever see.
     #[inline(always)]
     pub fn value(self) -> Value {

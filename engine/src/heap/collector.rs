@@ -18,6 +18,8 @@ const BYTES_PER_STEP: usize = 32 * 1024;
 const WORK_PER_STEP: usize = 4 * BYTES_PER_STEP;
 /// The least that a heap may grow between cycles: small enough for the garbage to stay in the cache.
 pub(super) const LEAST_GROWTH: usize = 512 * 1024;
+/// A heap may grow by what is alive; or by twice that, which halves the marking, up to this.
+const MOST_EAGER_GROWTH: usize = 8 << 20;
 const ELEMENTS_PER_SLICE: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -339,7 +341,7 @@ impl Heap {
         self.phase = Phase::Resting;
         self.live_bytes += self.pinned_bytes;
         self.used = self.live_bytes + self.used.saturating_sub(self.used_at_snapshot);
-        self.threshold = self.used + self.live_bytes.max(LEAST_GROWTH);
+        self.threshold = self.used + (2 * self.live_bytes).clamp(LEAST_GROWTH, self.live_bytes.max(MOST_EAGER_GROWTH));
         self.debt = 0;
     }
 }

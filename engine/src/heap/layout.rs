@@ -21,6 +21,9 @@ pub const CAPACITY: i32 = offset_of!(Buffer, capacity) as i32;
 pub const ELEMENTS: i32 = size_of::<Buffer>() as i32;
 
 pub const ENTRIES: i32 = offset_of!(MapObject, entries) as i32;
+pub const FIRST_KEY: i32 = offset_of!(MapObject, first_key) as i32;
+pub const MAP_SIZE: i32 = offset_of!(MapObject, len) as i32;
+pub const SEARCHES: i32 = offset_of!(MapObject, searches) as i32;
 
 pub const FUNCTION: i32 = offset_of!(Closure, function) as i32;
 pub const THIS: i32 = offset_of!(Closure, this) as i32;
@@ -32,6 +35,10 @@ pub const BOUND_HOME: i32 = offset_of!(Bound, home) as i32;
 pub const CELL_VALUE: i32 = offset_of!(VarCell, value) as i32;
 
 pub const SCALAR_COUNT: i32 = offset_of!(Str, scalars) as i32;
+pub const INLINE_BYTES: i32 = size_of::<Str>() as i32;
+/// Where a String that is [`SHARED`] has the address of its bytes.
+pub const SHARED_BYTES: i32 = INLINE_BYTES + offset_of!(super::string::Share, bytes) as i32;
+pub const SHARED: i64 = super::string::SHARED as i64;
 pub const INTERNED: i64 = super::string::INTERNED as i64;
 
 /// Where a box has its value.

@@ -14,37 +14,22 @@ use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashMap;
 
 use super::cell::Kind;
-use super::names::spread;
-use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Tag, Value};
+use super::map_index::MapIndex;
+use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, Value};
 use crate::number::Number;
 
 const LEAST_ENTRIES: usize = 4;
 const MOST_ENTRIES_WITHOUT_INDEX: usize = 8;
 
-#[derive(Clone, Copy)]
-struct Bucket {
-    position: u32,
-    scattered: u32,
-}
-
-impl Bucket {
-    #[inline(always)]
-    fn hash(&self) -> u64 {
-        spread(self.scattered)
-    }
-}
-
 /// How an entry is found from its hash.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Search {
     Linear,
-    /// The keys are the Integers from `first_key` on, in order, though some may have been removed.
-    Counting {
-        first_key: i64,
-    },
+    /// The keys are the Integers from the Map's `first_key` on, in order, though some may have been removed.
+    Counting,
     Indexed,
 }
 
@@ -52,9 +37,10 @@ enum Search {
 pub struct MapObject {
     pub object: Object,
     pub(super) entries: Cell<Gc<Buffer>>,
+    pub(super) first_key: Cell<i64>,
     search: Cell<Search>,
-    index: RefCell<HashTable<Bucket>>,
-    len: Cell<u32>,
+    index: RefCell<MapIndex>,
+    pub(super) len: Cell<u32>,
     last_found: Cell<u32>,
     /// Every entry before this position is a hole.
     first: Cell<u32>,
@@ -107,6 +93,13 @@ impl Gc<MapObject> {
         self.search.get() == Search::Indexed
     }
 
+    /// Whether the keys seem to be the Integers from `first_key` on.
+    #[cfg(jit)]
+    pub fn is_in_counting_order(self) -> bool {
+        let counts = |at| self.counts_from(self.first_key.get(), at);
+        self.search.get() == Search::Counting || !self.is_indexed() && self.positions().all(counts)
+    }
+
     #[inline(always)]
     pub fn key_at(self, position: usize) -> Value {
         self.entries().places()[position].get()
@@ -136,8 +129,8 @@ impl Gc<MapObject> {
         let entries = self.entries();
         match self.search.get() {
             Search::Indexed => {}
-            Search::Counting { first_key } => {
-                return counted_position(first_key, hash)
+            Search::Counting => {
+                return counted_position(self.first_key.get(), hash)
                     .filter(|&at| entries.get(at).is_some_and(|stored| is_match(key, stored)));
             }
             Search::Linear => {
@@ -152,14 +145,11 @@ impl Gc<MapObject> {
                 return keys.into_iter().position(move |stored| is_match(key, stored)).map(|at| 2 * at);
             }
         }
-        let scattered = self.scatter(hash);
-        let index = self.index.try_borrow().ok()?;
-        let bucket = index.find(
-            spread(scattered),
+        self.index.borrow().find(
+            self.scatter(hash),
             #[inline(always)]
-            move |bucket| entries.get(bucket.position as usize).is_some_and(|stored| is_match(key, stored)),
-        );
-        bucket.map(|bucket| bucket.position as usize)
+            move |at| entries.get(at).is_some_and(|stored| is_match(key, stored)),
+        )
     }
 
     /// The position of `key`, whose `hash` and `==` must be the standard ones unless this is an IdentityMap.
@@ -172,20 +162,24 @@ impl Gc<MapObject> {
         {
             return Some(last);
         }
-        let found = match key.tag() {
-            Tag::Str => self.find_string(key),
-            Tag::Int => self.find_int(key),
-            _ => self.find_other(key),
-        };
+        let found = self.find_anew(key);
         found.inspect(|&position| self.last_found.set(position as u32))
     }
 
     #[inline(never)]
-    fn find_string(self, key: Value) -> Option<usize> {
-        let text = key.as_str()?;
+    fn find_anew(self, key: Value) -> Option<usize> {
+        match (key.as_str(), key.as_int()) {
+            (Some(text), _) => self.find_string(text),
+            (_, Some(int)) => self.find_int(int),
+            _ => self.find_other(key),
+        }
+    }
+
+    #[inline(always)]
+    pub fn find_string(self, text: Gc<Str>) -> Option<usize> {
         self.find_by(
             text.hash().into(),
-            key,
+            text.value(),
             #[inline(always)]
             move |_, stored| match stored.as_str() {
                 Some(stored) => text == stored || text.hash() == stored.hash() && text.equals(stored),
@@ -194,14 +188,14 @@ impl Gc<MapObject> {
         )
     }
 
-    #[inline(never)]
-    fn find_int(self, key: Value) -> Option<usize> {
+    #[inline(always)]
+    pub fn find_int(self, key: i64) -> Option<usize> {
         // No other exact family can equal a small Integer.
         let may_equal =
             move |stored: Value| matches!(stored.tag(), Tag::Float | Tag::Complex) && !self.is_by_identity();
         self.find_by(
-            key.as_int()?,
             key,
+            Value::int(key),
             #[inline(always)]
             move |key, stored| key.same_words(stored) || may_equal(stored) && key.standard_equals(stored),
         )
@@ -221,9 +215,9 @@ impl Gc<MapObject> {
         let has_hash = |&at: &usize| self.recorded_hash(at).equals(hash);
         match self.search.get() {
             Search::Indexed => {}
-            Search::Counting { first_key } => {
+            Search::Counting => {
                 let is_entry = |&at: &usize| self.entries().get(at).is_some_and(|key| !key.is_absent());
-                return counted_position(first_key, hash.hash())
+                return counted_position(self.first_key.get(), hash.hash())
                     .filter(is_entry)
                     .filter(has_hash)
                     .into_iter()
@@ -231,15 +225,16 @@ impl Gc<MapObject> {
             }
             Search::Linear => return self.positions().filter(has_hash).collect(),
         }
-        let index = self.index.borrow();
-        let buckets = index.iter_hash(spread(self.scatter(hash.hash())));
-        let mut positions: Vec<usize> = buckets.map(|bucket| bucket.position as usize).filter(has_hash).collect();
+        let mut positions = Vec::new();
+        self.index.borrow().find(self.scatter(hash.hash()), |at| {
+            positions.extend(Some(at).filter(|&at| !self.key_at(at).is_absent()).filter(has_hash));
+            false
+        });
         positions.sort_unstable();
         positions
     }
 
     /// What the key's own `hash` answered, unless that was its standard hash.
-    #[inline(always)]
     pub fn custom_hash(self, position: usize) -> Option<Number> {
         self.custom_hashes.borrow().as_ref()?.get(&(position as u32)).cloned()
     }
@@ -248,17 +243,10 @@ impl Gc<MapObject> {
         self.custom_hash(position).unwrap_or_else(|| Number::Int(self.key_at(position).standard_hash()))
     }
 
-    /// What the index has, or needs, for the entry at `position`.
     #[inline(always)]
-    fn bucket(self, position: usize) -> Bucket {
-        let hash = self.custom_hash(position).map_or_else(|| self.key_at(position).standard_hash(), |hash| hash.hash());
-        Bucket { position: position as u32, scattered: self.scatter(hash) }
-    }
-
-    #[inline(always)]
-    fn add_to_index(self, position: usize) {
-        let bucket = self.bucket(position);
-        self.index.borrow_mut().insert_unique(bucket.hash(), bucket, Bucket::hash);
+    fn scattered_hash(self, position: usize) -> u32 {
+        let custom = self.has_custom_hashes().then(|| self.custom_hash(position).map(|hash| hash.hash())).flatten();
+        self.scatter(custom.unwrap_or_else(|| self.key_at(position).standard_hash()))
     }
 
     /// The entries, with no walkers. Positions stay as they are.
@@ -278,7 +266,7 @@ impl Gc<MapObject> {
     }
 
     /// Adds a last entry for a key that is not there. `custom_hash` is what the key's own `hash` answered.
-    #[inline]
+    #[inline(always)]
     pub fn append(
         self,
         heap: &mut Heap,
@@ -299,21 +287,20 @@ impl Gc<MapObject> {
         entries.try_push(value);
         self.len.set(self.len.get() + 1);
         match self.search.get() {
-            Search::Indexed => self.add_to_index(position),
-            Search::Counting { first_key } if !self.counts_from(first_key, position) => self.fit_index(heap),
+            Search::Indexed => {
+                let is_hole = |at| self.key_at(at).is_absent();
+                self.index.borrow_mut().insert(self.scattered_hash(position), position, is_hole);
+            }
+            Search::Counting if !self.counts_from(self.first_key.get(), position) => self.make_index(heap),
             _ => {}
         }
         Ok(())
     }
 
     /// Removes the entry at `position` and answers its value. Other positions may change.
-    #[inline]
+    #[inline(always)]
     pub fn remove_at(self, heap: &mut Heap, position: usize) -> Result<Value, OutOfMemory> {
         let entries = self.unshared(heap)?;
-        if self.is_indexed() {
-            let (bucket, mut index) = (self.bucket(position), self.index.borrow_mut());
-            index.find_entry(bucket.hash(), |other| other.position == bucket.position).map(|entry| entry.remove()).ok();
-        }
         if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
             hashes.remove(&(position as u32));
         }
@@ -325,7 +312,8 @@ impl Gc<MapObject> {
             self.first.set(self.first.get() + 2);
         }
         if entries.len() > 8 * (self.len() + LEAST_ENTRIES) {
-            self.rebuild(heap, (2 * self.len()).max(LEAST_ENTRIES))?;
+            // The entry is gone either way. With no memory for this, the holes only stay longer.
+            _ = self.rebuild(heap, (2 * self.len()).max(LEAST_ENTRIES));
         }
         Ok(value)
     }
@@ -345,10 +333,11 @@ impl Gc<MapObject> {
         self.entries.set(heap.replacement(source.entries(), source.entries().capacity())?);
         self.len.set(source.len.get());
         self.search.set(source.search.get());
+        self.first_key.set(source.first_key.get());
         self.index.replace(source.index.borrow().clone());
         self.custom_hashes.replace(source.custom_hashes.borrow().clone());
         self.first.set(source.first.get());
-        heap.account(self.index.borrow().allocation_size());
+        heap.account(self.index.borrow().bytes());
         Ok(())
     }
 
@@ -360,18 +349,11 @@ impl Gc<MapObject> {
             self.entries.set(heap.replacement(old, 2 * room)?);
         } else {
             let new = heap.checked_buffer::<Value>(2 * room)?;
-            let mut moved_to = vec![0; old.len() / 2];
-            for (entry, target) in old.places().chunks_exact(2).zip(&mut moved_to) {
-                *target = new.len() as u32;
-                if !entry[0].get().is_absent() {
-                    new.append(entry);
-                }
-            }
-            let moved = |position: u32| moved_to[position as usize / 2];
-            self.index.borrow_mut().iter_mut().for_each(|bucket| bucket.position = moved(bucket.position));
             if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
-                **hashes = hashes.drain().map(|(position, hash)| (moved(position), hash)).collect();
+                let moves = self.positions().zip((0..).step_by(2));
+                **hashes = moves.filter_map(|(from, to)| Some((to, hashes.remove(&(from as u32))?))).collect();
             }
+            new.append_pairs_unless(old.places(), Value::is_absent);
             heap.shade_cell(self.entries.replace(new));
             self.first.set(0);
         }
@@ -382,9 +364,10 @@ impl Gc<MapObject> {
         } else if let Some(first_key) =
             first_key.filter(|&first| self.positions().all(|at| self.counts_from(first, at)))
         {
-            self.search.set(Search::Counting { first_key });
+            self.first_key.set(first_key);
+            self.search.set(Search::Counting);
         } else {
-            self.fit_index(heap);
+            self.make_index(heap);
         }
         Ok(())
     }
@@ -394,25 +377,21 @@ impl Gc<MapObject> {
         self.key_at(position).as_int().and_then(|key| counted_position(first_key, key)) == Some(position)
     }
 
-    /// Makes sure of an index, with as much room as the entries have.
+    /// Makes a new index, with as much room as the entries have.
     #[cold]
-    fn fit_index(self, heap: &mut Heap) {
-        let (room, mut index) = (self.entries().capacity() / 2, self.index.borrow_mut());
-        let (before, unused) = (index.allocation_size(), room - index.len());
-        index.shrink_to(room, Bucket::hash);
-        index.reserve(unused, Bucket::hash);
-        heap.account(index.allocation_size().saturating_sub(before));
-        drop(index);
-        if self.search.replace(Search::Indexed) != Search::Indexed {
-            self.positions().for_each(|position| self.add_to_index(position));
-        }
+    fn make_index(self, heap: &mut Heap) {
+        let mut index = MapIndex::with_room(self.entries().capacity() / 2);
+        self.positions().for_each(|position| index.insert(self.scattered_hash(position), position, |_| false));
+        heap.account(index.bytes().saturating_sub(self.index.borrow().bytes()));
+        self.index.replace(index);
+        self.search.set(Search::Indexed);
     }
 
     pub(super) fn trace(self, marker: &mut Marker) -> usize {
         self.object.trace_fields(marker);
         marker.cell(self.entries());
         let custom_bytes = self.custom_hashes.borrow().as_ref().map_or(0, |hashes| hashes.allocation_size());
-        size_of::<MapObject>() + self.index.borrow().allocation_size() + custom_bytes
+        size_of::<MapObject>() + self.index.borrow().bytes() + custom_bytes
     }
 }
 
@@ -438,6 +417,7 @@ impl Heap {
         let map = MapObject {
             object: self.object_head(kind, shape),
             entries: Cell::new(self.buffer(2 * LEAST_ENTRIES)),
+            first_key: Cell::new(0),
             search: Cell::new(Search::Linear),
             index: RefCell::default(),
             len: Cell::new(0),

@@ -16,10 +16,12 @@ mod host;
 #[cfg(jit)]
 pub mod layout;
 mod map;
+mod map_index;
 mod names;
 mod object;
 mod sequence;
 mod shape;
+mod short_bytes;
 mod space;
 mod string;
 mod ticks;
@@ -43,7 +45,7 @@ pub use self::host::{Borrows, HostCell, HostClass, Storage, Tracer, Unavailable}
 pub use self::map::MapObject;
 pub use self::names::{Name, Names};
 pub use self::object::{MOST_INLINE_SLOTS, Noted, Object};
-pub use self::sequence::Sequence;
+pub use self::sequence::{FIRST_LIST_ROOM, Sequence};
 use self::shape::Transition;
 pub use self::shape::{MOST_TREE_SLOTS, ShapeRef, State};
 use self::space::Space;

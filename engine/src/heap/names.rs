@@ -65,7 +65,7 @@ impl Names {
 
 /// Fills both ends of the word, which are what a table reads.
 #[inline(always)]
-pub(super) fn spread(hash: u32) -> u64 {
+fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 

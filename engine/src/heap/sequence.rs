@@ -10,7 +10,8 @@ use super::buffer::Element;
 use super::cell::Kind;
 use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Tag, Value};
 
-const LEAST_CAPACITY: usize = 4;
+/// The least capacity that growth gives, which an empty List starts with.
+pub const FIRST_LIST_ROOM: usize = 4;
 
 #[repr(C)]
 pub struct Sequence<E = Value> {
@@ -48,7 +49,7 @@ impl<E: Element> Gc<Sequence<E>> {
     #[cold]
     fn reallocate(self, heap: &mut Heap, additional: usize) -> Result<Gc<Buffer<E>>, OutOfMemory> {
         let needed = self.len().saturating_add(additional);
-        let capacity = if additional == 0 { needed } else { needed.max(2 * self.len()).max(LEAST_CAPACITY) };
+        let capacity = if additional == 0 { needed } else { needed.max(2 * self.len()).max(FIRST_LIST_ROOM) };
         self.buffer.set(heap.replacement(self.buffer(), capacity)?);
         Ok(self.buffer())
     }

@@ -12,12 +12,12 @@ use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
 use super::cell::{Header, Kind};
-use super::{Boxed, Gc, Heap, Marker, OutOfMemory, Tag, Trace, Value};
+use super::{Boxed, Gc, Heap, Marker, OutOfMemory, Tag, Trace, Value, short_bytes};
 
 const MOST_INLINE_BYTES: usize = 240;
 const SCALARS_PER_LANDMARK: usize = 32;
 
-const SHARED: u16 = 1;
+pub(super) const SHARED: u16 = 1;
 pub(super) const INTERNED: u16 = 2;
 
 /// The header's `extra` is the length in bytes. The bytes follow, or a [`Share`] does.
@@ -30,8 +30,9 @@ pub struct Str {
 }
 
 #[derive(Clone, Copy)]
-struct Share {
-    bytes: *const u8,
+#[repr(C)]
+pub(super) struct Share {
+    pub bytes: *const u8,
     text: Gc<Boxed<Text>>,
 }
 
@@ -127,9 +128,10 @@ impl Gc<Str> {
         self.byte_len() != other.byte_len() || both_interned && self != other
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn equals(self, other: Gc<Str>) -> bool {
-        self == other || !self.is_surely_not(other) && self.as_str() == other.as_str()
+        self == other
+            || !self.is_surely_not(other) && short_bytes::are_equal(self.as_str().as_bytes(), other.as_str().as_bytes())
     }
 
     pub(super) fn is_interned(self) -> bool {
@@ -211,13 +213,51 @@ impl Heap {
         if bytes > MOST_INLINE_BYTES {
             return self.long_string(left, right, scalars, spare);
         }
+        let (string, room) = self.short_string(bytes, scalars);
+        short_bytes::write(short_bytes::write(room, left.as_bytes()), right.as_bytes());
+        string
+    }
+
+    /// A new String, and its text, which the caller must write before anything reads it.
+    #[inline(always)]
+    fn short_string(&mut self, bytes: usize, scalars: usize) -> (Gc<Str>, &mut [MaybeUninit<u8>]) {
         let head = Str { header: self.header(Kind::Str, 0, bytes as u32), scalars: scalars as u32, hash: Cell::new(0) };
         let string = self.emplace(head, bytes);
-        // SAFETY: the new cell has room for `bytes` after its head.
-        unsafe {
-            string.tail::<u8>().copy_from_nonoverlapping(left.as_ptr(), left.len());
-            string.tail::<u8>().add(left.len()).copy_from_nonoverlapping(right.as_ptr(), right.len());
+        // SAFETY: the new cell has room for `bytes` after its head, and nothing else points at it.
+        (string, unsafe { std::slice::from_raw_parts_mut(string.tail(), bytes) })
+    }
+
+    /// A few short Strings and small Integers, written one after another.
+    #[cfg(jit)]
+    #[inline(always)]
+    pub fn string_of_pieces(&mut self, pieces: &[super::Slot]) -> Gc<Str> {
+        let (mut bytes, mut scalars) = (0, 0);
+        for piece in pieces.iter().map(super::Slot::get) {
+            let int = piece.bits().cast_signed();
+            let width = || usize::from(int < 0) + 1 + int.unsigned_abs().checked_ilog10().unwrap_or(0) as usize;
+            let sizes = piece.as_str().map_or_else(|| [width(); 2], |text| [text.byte_len(), text.scalar_count()]);
+            (bytes, scalars) = (bytes + sizes[0], scalars + sizes[1]);
         }
+        #[inline(always)]
+        fn each_text(pieces: &[super::Slot], mut take: impl FnMut(&str)) {
+            for piece in pieces.iter().map(super::Slot::get) {
+                match piece.as_str() {
+                    Some(text) => take(text.as_str()),
+                    None => take(itoa::Buffer::new().format(piece.bits().cast_signed())),
+                }
+            }
+        }
+        if bytes > MOST_INLINE_BYTES {
+            let mut text = String::with_capacity(bytes);
+            each_text(pieces, |piece| text.push_str(piece));
+            return self.long_string(&text, "", scalars, 0);
+        }
+        let (string, mut room) = self.short_string(bytes, scalars);
+        each_text(
+            pieces,
+            #[inline(always)]
+            |piece| room = short_bytes::write(std::mem::take(&mut room), piece.as_bytes()),
+        );
         string
     }
 

@@ -219,8 +219,7 @@ impl Builder {
         Ok(engine)
     }
 
-    pub(super) fn assemble(mut self) -> Engine {
-        self.limits.jit.is_on &= self.limits.fuel.is_none();
+    pub(super) fn assemble(self) -> Engine {
         let mut vm = Box::new(Vm::new(&REALM, self.limits));
         vm.stress = self.stress;
         self.provider_options.install(&mut vm);

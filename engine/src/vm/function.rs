@@ -8,6 +8,7 @@ use super::dispatch::Pc;
 use super::jit::Entries;
 use super::module::ModuleRef;
 use super::native::{Arity, Native, NativeFn};
+use super::stack::BASE_OFFSET;
 use crate::compile::Fallbacks;
 use crate::compile::layout::Adapter;
 use crate::compile::outline::Initializer;
@@ -117,6 +118,12 @@ pub(super) fn native_closure(
 }
 
 impl Vm {
+    /// The function of the frame at `base`.
+    #[inline(always)]
+    pub(super) fn function_at(&self, base: usize) -> FunctionRef {
+        function_of(self.stack.get(base - BASE_OFFSET).as_plain_closure().expect("a window starts with its Closure"))
+    }
+
     /// The native that a Closure runs, unless it runs a script.
     pub fn native_of(&self, closure: Gc<Closure>) -> Option<&'static Native> {
         function_of(closure).native()

@@ -173,7 +173,7 @@ impl Vm {
         self.stack.set(call.window + 1, call.link.0);
         let window = self.stack.slots(call.window, usize::from(WINDOW_HEAD) + call.count).as_ptr();
         // SAFETY: the slots were just seen to exist, and this is a native's call.
-        (native.run)(self, unsafe { Args::new(window, call.count) })
+        native.run.call(self, unsafe { Args::new(window, call.count) })
     }
 
     #[cold]

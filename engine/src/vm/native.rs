@@ -9,7 +9,56 @@ use super::function::native_closure;
 use super::{Outcome, Purpose, Raised, ScriptFunction, Standard, Vm, describe};
 use crate::heap::{Closure, Gc, Name, Object, Slot, Value};
 
-pub type NativeFn = fn(&mut Vm, Args<'_>) -> Outcome;
+/// A function behind the C convention, so that machine code can call it as the interpreter does.
+#[derive(Clone, Copy)]
+pub struct NativeFn(unsafe extern "C-unwind" fn(&mut Vm, *const Slot, usize) -> Words);
+
+/// A value; or a head of zero, for none.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Words(pub(super) u64, pub(super) u64);
+
+impl Words {
+    pub(super) const NONE: Words = Words(0, 0);
+
+    #[inline(always)]
+    pub(super) fn of(value: Value) -> Words {
+        Words(value.head(), value.bits())
+    }
+
+    #[inline(always)]
+    pub(super) fn value(self) -> Option<Value> {
+        // SAFETY: natives, machine code and its services answer only the words of values.
+        (self.0 != 0).then(|| unsafe { Value::from_words(self.0, self.1) })
+    }
+}
+
+impl NativeFn {
+    const fn of<F: Fn(&mut Vm, Args<'_>) -> Outcome + Copy>(_: F) -> NativeFn {
+        unsafe extern "C-unwind" fn enter<F: Fn(&mut Vm, Args<'_>) -> Outcome + Copy>(
+            vm: &mut Vm,
+            window: *const Slot,
+            count: usize,
+        ) -> Words {
+            const { assert!(size_of::<F>() == 0, "a native is a named function, or a closure that captures nothing") };
+            // SAFETY: `F` has no bytes and is `Copy`, and `of` was given one. The window is that of a native's call.
+            let (body, args) = unsafe { (std::mem::zeroed::<F>(), Args::new(window, count)) };
+            body(vm, args).map_or(Words::NONE, Words::of)
+        }
+        NativeFn(enter::<F>)
+    }
+
+    #[inline(always)]
+    pub(super) fn call(self, vm: &mut Vm, args: Args<'_>) -> Outcome {
+        // SAFETY: these are the parts of an `Args`.
+        unsafe { (self.0)(vm, args.0.as_ptr(), args.len()) }.value().ok_or(Raised::ESCAPED)
+    }
+
+    #[cfg(jit)]
+    pub(super) fn address(self) -> usize {
+        (self.0 as *const ()).expose_provenance()
+    }
+}
 
 /// How many positional arguments a native takes. Any other count is an Error before it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,11 +97,11 @@ pub struct Native {
 /// What a native may change of what existed before its call. Machine code keeps the rest in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effects {
-    /// Nothing that machine code reads by itself: no slot, variable, element of a sequence, or host's value.
+    /// At most the entries of Maps: no slot, variable, element of a sequence, or host's value.
     None,
-    /// Of those, only the host's values.
+    /// Only the host's values.
     Host,
-    /// Of those, only the elements and sizes of sequences.
+    /// Only the entries of Maps, and the elements and sizes of sequences.
     Elements,
     /// Only a native with these may call back. Others may forward, which costs machine code more the first time.
     Any,
@@ -71,6 +120,10 @@ pub enum Intrinsic {
     Swap,
     ContainsKey,
     AtIfAbsent,
+    Remove,
+    TextOf,
+    Format,
+    CodePoint,
     Dot,
     Distance,
     DistanceSquared,
@@ -97,17 +150,22 @@ pub enum Intrinsic {
 
 impl Native {
     /// Takes exactly `count` arguments.
-    pub const fn exact(name: &'static str, count: u32, run: NativeFn) -> Native {
+    pub const fn exact(name: &'static str, count: u32, run: impl Fn(&mut Vm, Args<'_>) -> Outcome + Copy) -> Native {
         Native::between(name, count, count, run)
     }
 
-    pub const fn between(name: &'static str, least: u32, most: u32, run: NativeFn) -> Native {
+    pub const fn between(
+        name: &'static str,
+        least: u32,
+        most: u32,
+        run: impl Fn(&mut Vm, Args<'_>) -> Outcome + Copy,
+    ) -> Native {
         Native {
             name,
             arity: Arity { least, most },
             labels: &[],
             sees_omissions: false,
-            run,
+            run: NativeFn::of(run),
             effects: Effects::Any,
             intrinsic: None,
             walk: None,
@@ -115,7 +173,7 @@ impl Native {
     }
 
     /// Takes any number of arguments, as a script's Closure does.
-    pub const fn any(name: &'static str, run: NativeFn) -> Native {
+    pub const fn any(name: &'static str, run: impl Fn(&mut Vm, Args<'_>) -> Outcome + Copy) -> Native {
         Native::between(name, Arity::ANY.least, Arity::ANY.most, run)
     }
 

@@ -40,6 +40,8 @@ impl Entries {
 }
 
 impl Vm {
+    pub(super) fn mind_fuel_reserve(&mut self) {}
+
     pub(super) fn sample(&mut self, _: Pc) {}
 
     pub(super) fn slot_has_changed(&mut self, _: Gc<Object>, _: Name) {}

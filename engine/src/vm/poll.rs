@@ -100,8 +100,7 @@ impl Vm {
             self.calls_left += 1;
             return self.throw(self.caller(frame));
         }
-        // The caller may have spent the tick already, and found it to be the last.
-        if self.heap.ticks < 0 { self.poll(entry) } else { self.tick(entry) }
+        self.tick(entry)
     }
 
     #[cold]

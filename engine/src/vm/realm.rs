@@ -184,7 +184,7 @@ pub struct Realm {
     pub selectors: Selectors,
     /// What lies outside every module: the scope of `print`, then the prelude.
     pub outer_scopes: [Gc<Object>; 2],
-    characters: [Value; 128],
+    pub(super) characters: [Value; 128],
     pub(super) names: &'static Names,
 }
 

@@ -35,8 +35,9 @@ pub fn forms(kind: char) -> (Forms, Forms) {
             (&[(1, "integers[turn(23)]"), (1, "integers[((rig.round + k) & 31) % 23]"), (1, "MOST"), (1, "LEAST")], &[])
         }
         'p' => (&[(3, "(k & 1)"), (2, "0"), (1, "1"), (1, "(if($r) { $i } else { 0 })")], &[]),
-        'K' => (&[(3, "(k & 3)"), (1, "\"a\""), (1, "s"), (1, "1.0"), (1, "$a")], &[]),
+        'K' => (&[(3, "(k & 3)"), (1, "\"a\""), (1, "s"), (1, "1.0"), (1, "$a"), (1, "$t"), (1, "(k + 4)")], &[]),
         'h' => (&[(3, "o"), (2, "go"), (2, "Mid"), (1, "Leaf"), (1, "objects[turn(11)]")], &[]),
+        'd' => (&[(2, "2"), (1, "1"), (1, "8"), (1, "7"), (1, "1000003"), (1, "(1 << 62)"), (1, "MOST")], &[]),
         '+' => (&[(3, "+"), (2, "-"), (2, "*")], &[]),
         '&' => (&[(1, "&"), (1, "|"), (1, "~")], &[]),
         '<' => (&[(2, "<"), (1, "<="), (1, ">"), (1, ">="), (2, "=="), (1, "!="), (1, "==="), (1, "!==")], &[]),
@@ -76,6 +77,14 @@ const INTEGERS: Forms = &[
     (1, "(-$i)"),
     (1, "(~$i)"),
     (2, "($i % 5)"),
+    (3, "($i % $d)"),
+    (2, "$i.div($d)"),
+    (1, "($i * $d / $d)"),
+    (1, "(Math.mod($i, $d) - Math.floorDiv($i, $d))"),
+    (2, "(if(i $< $i) { i $+ $i } else { i - $e })"),
+    (1, "(($i & 4294967295) * ($i & $d))"),
+    (1, "Text.codePoint($t)"),
+    (1, "table.size()"),
     (2, "($i % ($i | 1))"),
     (2, "$i.div($i | 1)"),
     (1, "$e.div(-1)"),
@@ -206,7 +215,17 @@ const CONDITIONS: Forms = &[
     (1, "$o.hasSlot(\"w\")"),
 ];
 
-const TEXTS: Forms = &[(2, "($t + $t)"), (2, "$t[0]"), (1, "Text.of($x)"), (1, "(if($r) { \"é\" } else { $t })")];
+const TEXTS: Forms = &[
+    (4, "($t + $t)"),
+    (2, "$t[0]"),
+    (1, "($t + \"yz\")[$p]"),
+    (1, "Text.of($x)"),
+    (2, "Text.of($i)"),
+    (1, "Text.format(\"{} and {}\", $i, $t)"),
+    (1, "Text.format(\"<{}\", $a)"),
+    (1, "(if($r) { \"é\" } else { $t })"),
+    (1, "(if($r) { Text.repeat(s, 400) } else { $t })"),
+];
 
 const OBJECTS: Forms = &[
     (3, "Base($i)"),
@@ -267,6 +286,22 @@ const STATEMENTS: Forms = &[
     (1, "if($b) { p: List($o, $a); p.swap(0, 1); $Bnotes.add([p.removeLast(), p.last()]) }"),
     (2, "if(table.size() < 6) { table[$K] = $i % 9 }"),
     (1, "if(table.containsKey(2)) { table.remove(2) }"),
+    (2, "notes.add($t)"),
+    (1, "if($b) { p: $t + $t; $L; if($b) { notes.add(p) } }"),
+    (
+        2,
+        "if($b) { p: $K; if(table.containsKey(p) && p != 0) { $Bnotes.add(table.remove(p)) } else { if(table.size() < 6) { table[p] = 1 } } }",
+    ),
+    (1, "if($r) { p: Map(); for(k, 0, 12) { p[k * $d] = k; p[k & 3] = p.atIfAbsent(k, () => 1) }; print(p) }"),
+    (2, "if($b) { p: 0; for(k, 0, n + 3) { $Bp = p + $x }; notes.add(p) }"),
+    (
+        3,
+        "if($b) { p: o; q: p; for(k, 0, n + 3) { $Bif($r) { q = p }; p = Base(p.u % 9 + k) }; notes.add([p, p === q]) }",
+    ),
+    (
+        1,
+        "if($b) { p: [x, j]; q: p; for(k, 0, n + 3) { q = p; p = [$x, q[1]]; if($r) { q = p } }; notes.add([p, p === q]) }",
+    ),
     (1, "if($b) { (p, q): [$i, $a]; notes.add(q); j = p % 9 }"),
     (2, "if($b) { p: Base($i); q: [p, p]; $Bp.u = $i; if($r) { rig.kept = q }; notes.add(q[0].u) }"),
     (2, "if($b) { p: { u: $i }; $L; if($b) { p.w: $a }; if($r) { notes.add(p) }; notes.add(p.u) }"),
@@ -284,6 +319,7 @@ const STATEMENTS: Forms = &[
 
 const LOOPS: Forms = &[
     (6, "for(k, 0, 4) { $B$s }"),
+    (2, "for(k, -1, 2) { $B$s }"),
     (1, "for(k, $i % 4, $i % 3) { $B$s }"),
     (1, "Range(0, 7).eachStep(($i & 3) + 2, k => { $B$s })"),
     (1, "Range(n % 3 + 3, 0).eachStep(-2, k => { $B$s })"),

@@ -46,6 +46,33 @@ fn the_limit_on_depth_is_exact() {
 }
 
 #[test]
+fn fuel_runs_out_at_the_same_place() {
+    for spin in [
+        "while(true) { count = count + 1 }",
+        "step: () => { count = count + 1 }; twice: () => { step(); step() }; while(true) { twice(); twice() }",
+        "down: n => { if(n > 0) { down(n - 1); down(n - 1) }; (() => { count = count + 1 })() }; down(60)",
+        "while(true) { for(k, 0, 3) { count = count + List(1, 2).reduce((p, q) => p + q, List().reduce(print, 0)) } }",
+        "table: Map(); while(true) { count = count + table.atIfAbsent(count, () => 1); table[[count]] = 1 }",
+        "long: Text.repeat(\"ab\", 900); while(true) { if(long + \"c\" === long + \"d\") { 0 }; count = count + 1 }",
+        "while(true) { count = count + Error.handle(() => (() => Error().signal())(), error => 1) }",
+    ] {
+        let run = |tier: Tier| {
+            let mut engine = tier.builder().fuel(12_345).build().unwrap();
+            let imports = r#"List: import("std:collections/list"); Text: import("std:text/string")"#;
+            let run: Function = engine.eval_as(format!("{imports}; count: 0; () => {{ {spin} }}")).unwrap();
+            let mut attempt = || {
+                let error = engine.call::<()>(&run, ()).unwrap_err();
+                (engine.bindings().get::<i64>("count").unwrap(), error.to_string())
+            };
+            [attempt(), attempt()]
+        };
+        let counts = run(Tier::INTERPRETED);
+        Tier::COMPILED[..2].iter().for_each(|&tier| assert_eq!(run(tier), counts, "in {tier:?}: {spin}"));
+        assert!(counts[0].0 > 100 && counts[1].0 > counts[0].0 && counts[0].1.contains("fuel"), "{counts:?}");
+    }
+}
+
+#[test]
 fn the_limit_on_memory_ends_a_loop_with_no_calls() {
     for growth in ["kept = { next: kept }", "list.add(0)", "list.add([kept, kept])", "last: kept; kept = () => last"] {
         let program = format!(

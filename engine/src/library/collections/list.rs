@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::subject::{GATHERING, changeable_list, forward_callback, fresh, from_runs, passed_sequence, subject};
 use super::{copies, search, sort, walks};
 use crate::builtins::{arguments, array};
-use crate::heap::{Buffer, Gc, Sequence, Slot, State, Tag, Value};
+use crate::heap::{Buffer, FIRST_LIST_ROOM, Gc, Sequence, Slot, State, Tag, Value};
 use crate::library::{Library, bounds};
 use crate::vm::{Args, Effects, Intrinsic, Native, Outcome, Script, ScriptFunction, Vm};
 
@@ -67,8 +67,7 @@ static RETAIN: ScriptFunction = ScriptFunction(&SCRIPT, "retainAccepted");
 
 fn construct(vm: &mut Vm, args: Args<'_>) -> Outcome {
     // An empty List is nearly always about to be added to.
-    const FIRST_ROOM: usize = 4;
-    let buffer = if args.len() == 0 { vm.heap.buffer(FIRST_ROOM) } else { vm.heap.buffer_of(args.from(0))? };
+    let buffer = if args.len() == 0 { vm.heap.buffer(FIRST_LIST_ROOM) } else { vm.heap.buffer_of(args.from(0))? };
     Ok(fresh::<true>(vm, buffer))
 }
 

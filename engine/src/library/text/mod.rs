@@ -14,11 +14,11 @@ pub mod styled;
 mod template;
 
 use super::Library;
-use crate::vm::Native;
+use crate::vm::{Intrinsic, Native};
 
 pub static LIBRARY: Library = Library::of(&[
-    Native::exact("of", 1, compose::of).pure(),
-    Native::between("format", 1, u32::MAX, format::format).pure(),
+    Native::exact("of", 1, compose::of).doing(Intrinsic::TextOf),
+    Native::between("format", 1, u32::MAX, format::format).doing(Intrinsic::Format),
     Native::between("join", 1, 2, compose::join).pure().labelled(&["parts", "separator"]),
     Native::exact("repeat", 2, compose::repeat).pure().labelled(&["text", "count"]),
     Native::between("padStart", 2, 3, compose::pad::<true>).pure().labelled(&["text", "width", "fill"]),
@@ -35,7 +35,7 @@ pub static LIBRARY: Library = Library::of(&[
     Native::exact("upper", 1, scalars::change_case::<true>).pure().labelled(&["text"]),
     Native::exact("lower", 1, scalars::change_case::<false>).pure().labelled(&["text"]),
     Native::exact("chars", 1, scalars::chars).pure().labelled(&["text"]),
-    Native::between("codePoint", 1, 2, scalars::code_point).pure().labelled(&["text", "index"]),
+    Native::between("codePoint", 1, 2, scalars::code_point).doing(Intrinsic::CodePoint).labelled(&["text", "index"]),
     Native::any("fromCodePoint", scalars::from_code_point).pure(),
     Native::between("parseInteger", 1, 2, parse::parse_integer).pure().labelled(&["text", "radix"]),
     Native::exact("parseFloat", 1, parse::parse_float).pure().labelled(&["text"]),

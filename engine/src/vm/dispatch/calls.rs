@@ -64,15 +64,16 @@ impl Activation {
         if self.home.is_some() { self.function.method_entry.get() } else { self.function.plain_entry.get() }
     }
 
-    /// Whether the frame that was just pushed may run without a poll.
+    /// Whether the frame that was just pushed may run without a poll. If so, it has spent its tick.
     #[inline(always)]
     fn can_start(self, vm: &mut Vm, callee: Regs) -> bool {
-        if vm.calls_left < 0 || callee.address() + self.function.frame_bytes.get() > vm.stack_end {
+        if vm.calls_left < 0 || callee.address() + self.function.frame_bytes.get() > vm.stack_end || vm.heap.ticks <= 0
+        {
             std::hint::cold_path();
             return false;
         }
         vm.heap.ticks -= 1;
-        vm.heap.ticks >= 0
+        true
     }
 
     /// Answers where the loop goes on.
@@ -124,7 +125,7 @@ fn run_native<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm, callee: Regs, closure
     callee.window().nth(0).set_unbarriered(closure.value());
     vm.regs = regs;
     // SAFETY: the window is inside the caller's frame, and this is a native's call.
-    match (function.run)(vm, unsafe { Args::new(callee.window().as_ptr(), count) }) {
+    match function.run.call(vm, unsafe { Args::new(callee.window().as_ptr(), count) }) {
         Ok(result) => {
             regs.set(Operand::result(P::dst_and_window(pc)), result);
             next(pc, regs, vm)

@@ -1,6 +1,7 @@
 //! The control flow of bytecode: which registers are live, in what order to compile, and where the loops are.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -288,8 +289,14 @@ fn written(op: Op) -> Registers {
 /// The instructions of `range` that `entry` reaches, in an order where each follows all that lead to it but by a loop.
 pub struct Order {
     pub steps: Vec<usize>,
-    /// The first instruction of each loop in that order, and what the loop assigns.
-    pub headers: Vec<(usize, Registers)>,
+    pub cycles: Vec<Cycle>,
+}
+
+/// A loop, as an [`Order`] finds it.
+pub struct Cycle {
+    /// Its instructions, in that order.
+    pub steps: Rc<[usize]>,
+    pub assigned: Registers,
 }
 
 impl Order {
@@ -323,7 +330,7 @@ impl Order {
         }
         steps.reverse();
         back_edges.sort_unstable();
-        let assigned_in = |edges: &[(usize, usize)]| {
+        let cycle_of = |edges: &[(usize, usize)]| {
             let (header, mut is_inside) = (edges[0].0, vec![false; visits.len()]);
             let (mut assigned, mut waiting) =
                 (written(proto.ops[header]), Vec::from_iter(edges.iter().map(|edge| edge.1)));
@@ -334,8 +341,9 @@ impl Order {
                     waiting.extend(&predecessors[local(index)]);
                 }
             }
-            (header, assigned)
+            Cycle { steps: steps.iter().copied().filter(|&index| is_inside[local(index)]).collect(), assigned }
         };
-        Order { steps, headers: back_edges.chunk_by(|left, right| left.0 == right.0).map(assigned_in).collect() }
+        let cycles = back_edges.chunk_by(|left, right| left.0 == right.0).map(cycle_of).collect();
+        Order { steps, cycles }
     }
 }

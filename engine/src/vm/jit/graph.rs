@@ -45,11 +45,15 @@ impl Memory {
     pub const WALKERS: Memory = Memory(32);
     /// The insides of the host's values.
     pub const HOST: Memory = Memory(64);
+    /// Which keys a Map has and where, and its buffer.
+    pub const KEYS: Memory = Memory(128);
+    pub const MAP_VALUES: Memory = Memory(256);
+    pub const MAPS: Memory = Memory::KEYS.or(Memory::MAP_VALUES);
     pub const ALL: Memory = Memory(u64::MAX);
 
     /// The slots with one name. Names share these kinds by their hashes.
     pub fn slots(hash: u32) -> Memory {
-        Memory(128 << (hash % 57))
+        Memory(512 << (hash % 55))
     }
 
     pub const fn or(self, other: Memory) -> Memory {
@@ -94,6 +98,10 @@ pub enum Op {
     Divide,
     /// The divisor of a word must be positive.
     Remainder,
+    /// The upper word of a product.
+    MultiplyHigh {
+        is_signed: bool,
+    },
     /// The second result says whether it overflowed.
     CheckedAdd,
     CheckedSubtract,
@@ -132,7 +140,7 @@ pub enum Op {
         holds: bool,
         exit: ExitId,
     },
-    /// Takes the ticks that are left, and answers those left after spending one.
+    /// Takes the ticks that are left, and polls if there are none. Answers those left then.
     Poll(ExitId),
     /// Takes the address of a slot that is about to be overwritten, and says whether that is likely to hold a pointer.
     Barrier(bool),
@@ -142,8 +150,8 @@ pub enum Op {
     },
     /// Calls its first operand with the others, for two words.
     Call(Memory),
-    /// If its first operand is set, calls the second with three more, in a way that costs the other path nothing.
-    CallIf(Memory),
+    /// Calls its first operand with three more, and keeps every register. So in a cold block it costs the others nothing.
+    RareCall(Memory),
 }
 
 #[derive(Clone, Debug)]
@@ -156,14 +164,17 @@ pub struct Inst {
 impl Inst {
     pub fn writes(&self) -> Memory {
         match self.op {
-            Op::Store(Place { memory, .. }) | Op::Call(memory) | Op::CallIf(memory) => memory,
+            Op::Store(Place { memory, .. }) | Op::Call(memory) | Op::RareCall(memory) => memory,
             _ => Memory::FIXED,
         }
     }
 
     /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
-        matches!(self.op, Op::Store(_) | Op::Guard { .. } | Op::Poll(_) | Op::Barrier(_) | Op::Call(_) | Op::CallIf(_))
+        matches!(
+            self.op,
+            Op::Store(_) | Op::Guard { .. } | Op::Poll(_) | Op::Barrier(_) | Op::Call(_) | Op::RareCall(_)
+        )
     }
 }
 
@@ -194,6 +205,8 @@ pub struct Block {
     pub insts: Vec<Var>,
     pub end: End,
     pub is_cold: bool,
+    /// How many loops it is in.
+    pub depth: u32,
 }
 
 /// The machine code's half of an exit: it spills these, then hands the runtime the address of the other half.

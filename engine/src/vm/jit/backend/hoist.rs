@@ -37,6 +37,7 @@ fn hoist_from(
         }
     }
     let body: Vec<BlockId> = order.iter().copied().filter(|id| is_inside[id.0 as usize]).collect();
+    body.iter().for_each(|&id| graph.block_mut(id).depth += 1);
     let (mut varies, mut written) = (vec![false; graph.insts.len()], Memory::MACHINE);
     for block in body.iter().map(|&id| graph.block(id)) {
         block.parameters.iter().chain(&block.insts).for_each(|var| varies[var.0 as usize] = true);

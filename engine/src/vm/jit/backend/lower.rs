@@ -1,6 +1,7 @@
 //! From a graph to Cranelift's instructions, nearly one for one.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{F32, F32X4, F64, I8, I32, I64, I64X2};
 use cranelift_codegen::ir::{
@@ -150,7 +151,10 @@ impl Lowering<'_> {
                 let arguments: Vec<Value> = arguments.iter().map(|&var| self.value(var)).collect();
                 self.jump(self.blocks[target.0 as usize], &arguments);
             }
-            End::Branch(flag, targets) => self.branch(*flag, targets.map(|target| self.blocks[target.0 as usize])),
+            End::Branch(flag, targets) => {
+                let [yes, no] = targets.map(|target| self.graph.block(target).depth);
+                self.branch(*flag, targets.map(|target| self.blocks[target.0 as usize]), yes > no);
+            }
             End::Return(words) => {
                 let words = words.map(|var| self.value(var));
                 self.cursor.ins().return_(&words);
@@ -163,16 +167,29 @@ impl Lowering<'_> {
         }
     }
 
-    /// Logic becomes jumps, so that each comparison is tested where it is made.
-    fn branch(&mut self, flag: Var, [yes, no]: [ir::Block; 2]) {
+    /// Logic becomes jumps, so that each comparison is tested where it is made. Cranelift puts the second target of a
+    /// branch next, so one that `favours_yes` is turned round: a loop's body then has no jump but its last.
+    fn branch(&mut self, flag: Var, [yes, no]: [ir::Block; 2], favours_yes: bool) {
         let inst = self.graph.inst(flag);
         match (inst.op, &inst.operands[..]) {
-            (Op::Xor, &[opposite, one]) if self.graph.constant(one) == Some(1) => self.branch(opposite, [no, yes]),
+            (Op::Xor, &[opposite, one]) if self.graph.constant(one) == Some(1) => {
+                self.branch(opposite, [no, yes], !favours_yes)
+            }
             (Op::And | Op::Or, &[first, second]) => {
                 let undecided = self.new_block();
-                self.branch(first, if inst.op == Op::And { [undecided, no] } else { [yes, undecided] });
+                let targets = if inst.op == Op::And { [undecided, no] } else { [yes, undecided] };
+                self.branch(first, targets, inst.op == Op::And);
                 self.start(undecided, self.is_cold);
-                self.branch(second, [yes, no]);
+                self.branch(second, [yes, no], favours_yes);
+            }
+            (op @ (Op::Compare(_) | Op::FloatCompare(_)), &[left, right]) if favours_yes => {
+                let (left, right) = (self.value(left), self.value(right));
+                let opposite = match op {
+                    Op::Compare(condition) => self.cursor.ins().icmp(condition.complement(), left, right),
+                    Op::FloatCompare(condition) => self.cursor.ins().fcmp(condition.complement(), left, right),
+                    _ => unreachable!("it is a comparison"),
+                };
+                self.cursor.ins().brif(opposite, no, &[], yes, &[]);
             }
             _ => {
                 let flag = self.value(flag);
@@ -261,7 +278,7 @@ impl Lowering<'_> {
         }
         if let Op::Guard { holds, exit } = inst.op {
             let (after, exit) = (self.new_block(), self.exit(exit));
-            self.branch(inst.operands[0], if holds { [after, exit] } else { [exit, after] });
+            self.branch(inst.operands[0], if holds { [after, exit] } else { [exit, after] }, false);
             self.start(after, self.is_cold);
             return None;
         }
@@ -307,21 +324,14 @@ impl Lowering<'_> {
                     []
                 });
             }
-            (Op::CallIf(_), &[flag, target, first, second, third]) => {
-                self.rarely(flag, [], |this| {
-                    this.call_preserving(target, [first, second, third]);
-                    []
-                });
-            }
+            (Op::RareCall(_), &[target, first, second, third]) => self.call_preserving(target, [first, second, third]),
             _ => unreachable!("{op:?} has other operands"),
         }
     }
 
     fn poll(&mut self, exit: ExitId, ticks: Value) -> Value {
-        let one = self.word(1);
-        let fewer = self.cursor.ins().isub(ticks, one);
-        let is_due = self.is(IntCC::SignedLessThan, fewer, 0);
-        let [ticks] = self.rarely(is_due, [fewer], |this| {
+        let is_due = self.is(IntCC::SignedLessThanOrEqual, ticks, 0);
+        let [ticks] = self.rarely(is_due, [ticks], |this| {
             let description = this.spill(exit);
             this.call_runtime(this.graph.addresses.poll, this.frame, description);
             let has_left = this.load_at(this.graph.addresses.spill, I64);
@@ -367,33 +377,15 @@ impl Lowering<'_> {
         self.cursor.func.dfg.append_block_param(after, I64)
     }
 
-    /// Multiplies by the divisor's reciprocal instead, as Granlund and Montgomery do.
-    fn divide_by_constant(&mut self, op: Op, dividend: Value, divisor: u64) -> Value {
-        let shift = (divisor - 1).ilog2();
-        let reciprocal = (1_u128 << (64 + shift)) / u128::from(divisor) + 1;
-        let [reciprocal, shift, top, divisor] =
-            [reciprocal as usize, shift as usize, 63, divisor as usize].map(|it| self.word(it));
-        let high = self.cursor.ins().smulhi(dividend, reciprocal);
-        let scaled = self.cursor.ins().iadd(high, dividend);
-        let (floor, sign) = (self.cursor.ins().sshr(scaled, shift), self.cursor.ins().sshr(dividend, top));
-        let quotient = self.cursor.ins().isub(floor, sign);
-        if op == Op::Divide {
-            return quotient;
-        }
-        let whole = self.cursor.ins().imul(quotient, divisor);
-        self.cursor.ins().isub(dividend, whole)
-    }
-
     fn pure(&mut self, inst: &Inst, operands: &[Value]) -> Value {
         let (ty, is_word) = (type_of(inst.ty), inst.ty == Ty::Word);
         let from = inst.operands.first().map(|&operand| self.graph.inst(operand).ty);
         let ins = self.cursor.ins();
         match (inst.op, operands) {
             (Op::StackPointer, []) => ins.get_stack_pointer(I64),
-            (Op::Divide | Op::Remainder, &[a, b]) if is_word => match self.graph.constant(inst.operands[1]) {
-                Some(divisor @ 2..=0x7fff_ffff_ffff_ffff) => self.divide_by_constant(inst.op, a, divisor),
-                _ => self.divide(inst.op, a, b),
-            },
+            (Op::Divide | Op::Remainder, &[a, b]) if is_word => self.divide(inst.op, a, b),
+            (Op::MultiplyHigh { is_signed: true }, &[a, b]) => ins.smulhi(a, b),
+            (Op::MultiplyHigh { is_signed: false }, &[a, b]) => ins.umulhi(a, b),
             (Op::Add, &[a, b]) if is_word => ins.iadd(a, b),
             (Op::Subtract, &[a, b]) if is_word => ins.isub(a, b),
             (Op::Multiply, &[a, b]) if is_word => ins.imul(a, b),

@@ -13,6 +13,7 @@ use super::MachineCode;
 use crate::vm::jit::graph::Graph;
 
 pub struct Job {
+    /// The smallest go first, since they soonest give something back.
     size: usize,
     graph: Mutex<Graph>,
     /// The code and how long it took, or why there is none.
@@ -20,8 +21,12 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(graph: Graph) -> Arc<Job> {
-        Arc::new(Job { size: graph.insts.len(), graph: Mutex::new(graph), outcome: OnceLock::new() })
+    pub fn new(graph: Graph, is_urgent: bool) -> Arc<Job> {
+        Arc::new(Job {
+            size: if is_urgent { graph.insts.len() } else { usize::MAX },
+            graph: Mutex::new(graph),
+            outcome: OnceLock::new(),
+        })
     }
 
     pub fn run_here(&self) {
@@ -61,7 +66,6 @@ impl Worker {
             let mut waiting: Vec<(usize, Weak<Job>)> = Vec::new();
             loop {
                 waiting.extend(queue.try_iter());
-                // The smallest go first, since they soonest give something back.
                 waiting.sort_by_key(|&(size, _)| Reverse(size));
                 let Some((_, job)) = waiting.pop().or_else(|| queue.recv().ok()) else { return };
                 job.upgrade().inspect(|job| job.run(&mut context));

@@ -246,6 +246,12 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether a call of `block` with no arguments will have no guard and no miss.
+    pub(super) fn is_sure_to_inline(&mut self, block: Val) -> bool {
+        let code = self.known_function(block).and_then(|function| function.code());
+        code.is_some_and(|code| code.proto.params.is_empty() && self.should_inline(code, &self.call_with(&[])))
+    }
+
     fn activate(&mut self, activation: Activation, call: &Call) -> Step {
         if let Some(function) = self.known_function(activation.closure) {
             return self.activate_known(function, activation, call);
@@ -287,6 +293,13 @@ impl Builder<'_> {
             let is_plain = call.labels.is_empty() && native.arity.allows(call.arguments.len());
             let Some(closure) = closure.filter(|_| is_plain) else { return self.miss() };
             if let Some(closure) = self.inlinable_walk(native, activation.this, call) {
+                if self.is_metered() {
+                    // For no elements, the native may start no script.
+                    let size = self.size(activation.this);
+                    let size = self.unboxed(size);
+                    let has_elements = self.compare_to(IntCC::NotEqual, size, 0);
+                    self.guard(has_elements)?;
+                }
                 let walk = Activation { closure: self.constant(closure.value()), this: activation.this, home: None };
                 return self.activate(walk, call);
             }

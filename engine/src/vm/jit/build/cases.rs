@@ -43,6 +43,7 @@ impl Builder<'_> {
             let shape = match unmade.recipe {
                 Recipe::Object { shape, .. } | Recipe::Array(shape) => shape,
                 Recipe::Cell | Recipe::Closure(_) => realm.shape(Standard::Object),
+                Recipe::Text => realm.shape_of_primitive(tag),
             };
             return (vec![self.case_of_shape(tag, shape)], true);
         }

@@ -3,6 +3,7 @@
 use super::state::Fact;
 use super::{Builder, Ended, MOST_FAILURES, Step};
 use crate::heap::Gc;
+use crate::vm::Vm;
 use crate::vm::jit::graph::{End, IntCC, Memory, Op, Place, Ty, Var, Width};
 
 impl Builder<'_> {
@@ -69,7 +70,20 @@ impl Builder<'_> {
 
     /// An operation whose result has the type of its operands.
     pub(super) fn apply(&mut self, op: Op, left: Var, right: Var) -> Var {
-        self.pure(op, self.graph.inst(left).ty, &[left, right])
+        let ty = self.graph.inst(left).ty;
+        match (op, self.graph.constant(left), self.graph.constant(right)) {
+            _ if ty != Ty::Word => self.pure(op, ty, &[left, right]),
+            (Op::Add, Some(a), Some(b)) => self.word(a.wrapping_add(b)),
+            (Op::Subtract, Some(a), Some(b)) => self.word(a.wrapping_sub(b)),
+            (Op::Multiply, Some(a), Some(b)) => self.word(a.wrapping_mul(b)),
+            (Op::And, Some(a), Some(b)) => self.word(a & b),
+            (Op::And, Some(0), _) => left,
+            (Op::Add | Op::Subtract | Op::ShiftLeft | Op::ShiftRight, _, Some(0)) => left,
+            (Op::Multiply, _, Some(factor)) if factor.is_power_of_two() => {
+                self.apply_to(Op::ShiftLeft, left, factor.ilog2().into())
+            }
+            _ => self.pure(op, ty, &[left, right]),
+        }
     }
 
     pub(super) fn apply_to(&mut self, op: Op, left: Var, right: i64) -> Var {
@@ -78,11 +92,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn offset(&mut self, address: Var, bytes: i64) -> Var {
-        match self.graph.constant(address) {
-            _ if bytes == 0 => address,
-            Some(known) => self.word(known.wrapping_add_signed(bytes)),
-            None => self.apply_to(Op::Add, address, bytes),
-        }
+        self.apply_to(Op::Add, address, bytes)
+    }
+
+    /// The address of one of the machine's own fields.
+    pub(super) fn address_of<T>(&mut self, field: impl FnOnce(&mut Vm) -> *mut T) -> Var {
+        let address = field(self.vm).expose_provenance();
+        self.word(address as u64)
     }
 
     pub(super) fn compare(&mut self, condition: IntCC, left: Var, right: Var) -> Var {
@@ -191,20 +207,6 @@ impl Builder<'_> {
         self.learn(Fact::Loaded { address, place, ty: self.graph.inst(value).ty, result: value });
     }
 
-    const TICKS: Place = Place { offset: 0, width: Width::SignedHalf, memory: Memory::MACHINE };
-
-    pub(super) fn load_ticks(&mut self) {
-        let address = self.word(self.graph.addresses.ticks as u64);
-        (self.state.ticks, self.state.are_ticks_stored) = (self.load_part(address, Self::TICKS, Ty::Word), true);
-    }
-
-    pub(super) fn store_ticks(&mut self) {
-        if !std::mem::replace(&mut self.state.are_ticks_stored, true) {
-            let address = self.word(self.graph.addresses.ticks as u64);
-            self.emit(Op::Store(Self::TICKS), Ty::Word, &[address, self.state.ticks]);
-        }
-    }
-
     pub(super) fn machine(&mut self) -> Var {
         self.word(self.graph.addresses.machine as u64)
     }
@@ -219,6 +221,22 @@ impl Builder<'_> {
         let first = self.emit(Op::Call(writes), Ty::Word, &[&[target], arguments].concat());
         self.state.forget(writes);
         (first, self.emit(Op::Second, Ty::Word, &[first]))
+    }
+
+    /// The second word of a service that changes nothing, behind a guard that it has not declined.
+    pub(super) fn ask(&mut self, function: *const (), arguments: &[Var]) -> Step<Var> {
+        let (head, answer) = self.service(function, arguments, Memory::FIXED);
+        let has_answered = self.compare_to(IntCC::NotEqual, head, 0);
+        self.guard(has_answered).map(|()| answer)
+    }
+
+    /// Calls a service that may allocate, which asks for a poll through the ticks.
+    pub(super) fn allocating_service(&mut self, function: *const (), arguments: &[Var], writes: Memory) -> (Var, Var) {
+        self.store_ticks();
+        let machine = self.machine();
+        let words = self.service(function, &[&[machine], arguments].concat(), writes);
+        self.load_ticks();
+        words
     }
 
     /// Builds `then` for when `flag` is set, and goes on for when it is not. `then` must end its path.

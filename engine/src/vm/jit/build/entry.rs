@@ -11,7 +11,7 @@ use crate::vm::stack::BASE_OFFSET;
 impl Builder<'_> {
     pub(super) fn start(&mut self, code: CodeRef, index: usize) {
         let mut frame = Frame::new(code, BASE_OFFSET, None, 0);
-        let is_entry = index == 0 || index == code.proto.method_entry as usize;
+        let is_entry = code.proto.is_entry(index);
         let own_loop = frame.profile().flow.loops.iter().find(|range| *range.start() == index).filter(|_| !is_entry);
         frame.range = own_loop.cloned().unwrap_or(frame.range);
         frame.index = index;
@@ -19,9 +19,13 @@ impl Builder<'_> {
         self.push_frame(frame);
         self.state.regs.fill(Held { val: Val::NULL, is_stored: true });
         let no_room = is_entry.then(|| self.snapshot(Reason::NoRoom));
-        let first = self.exit();
         self.load_ticks();
         let prologue = self.graph.blocks[0].insts.len();
+        if is_entry && self.is_metered() {
+            self.spend_tick();
+            self.poll();
+        }
+        let first = self.exit();
         if self.load_registers().is_ok() {
             self.walk(index);
         }
@@ -33,7 +37,7 @@ impl Builder<'_> {
         let closure = self.load(self.base, self.offset_of(0) + 8, Ty::Word, Memory::MACHINE);
         self.state.regs[0].val = Val::Pointer(Tag::Closure, closure);
         let Frame { code, index, base, .. } = *self.frame();
-        let profile = code.warmth.profile().expect("only profiled code is compiled");
+        let profile = code.warmth.recorded();
         let is_trusted = profile.site(index).failures < MOST_FAILURES;
         let (given, is_entry) = (1 + code.proto.params.len(), self.parts.is_whole_function);
         // `this` is often live but never read, and whatever does read it has its own guard.
@@ -52,13 +56,11 @@ impl Builder<'_> {
         let mut rest = self.graph.blocks[0].insts.split_off(at);
         let loaded_ticks = *self.graph.blocks[0].insts.last().expect("the ticks were loaded");
         self.state = State::default();
-        let activation = &raw const self.vm.jit.activation;
-        // SAFETY: these only take the addresses of fields.
-        let limits = unsafe { [&raw const (*activation).frame_limit, &raw const (*activation).machine_limit] };
-        let [frame_limit, machine_limit] = limits.map(|limit| {
-            let address = self.word(limit.expose_provenance() as u64);
-            self.load(address, 0, Ty::Word, Memory::MACHINE)
-        });
+        let [frame_limit, machine_limit] = [
+            self.address_of(|vm| &raw mut vm.jit.activation.frame_limit),
+            self.address_of(|vm| &raw mut vm.jit.activation.machine_limit),
+        ]
+        .map(|limit| self.load(limit, 0, Ty::Word, Memory::MACHINE));
         let end = self.offset(self.base, (self.parts.extent * size_of::<Slot>()) as i64);
         let fits = self.compare(IntCC::UnsignedLessThanOrEqual, end, frame_limit);
         self.emit(Ir::Guard { holds: true, exit: no_room }, Ty::Flag, &[fits]);
@@ -66,14 +68,17 @@ impl Builder<'_> {
             let pointer = self.emit(Ir::StackPointer, Ty::Word, &[]);
             let fits = self.compare(IntCC::UnsignedGreaterThanOrEqual, pointer, machine_limit);
             self.emit(Ir::Guard { holds: true, exit: no_room }, Ty::Flag, &[fits]);
+        }
+        if self.has_calls && !self.is_metered() {
             // The poll takes the load's place, so that all that used the one uses the other.
-            let load = self.graph.inst(loaded_ticks).clone();
-            let ticks = self.emit(load.op, load.ty, &load.operands);
-            self.graph.insts[loaded_ticks.0 as usize] =
-                Inst { op: Ir::Poll(first), ty: Ty::Word, operands: [ticks][..].into() };
             self.graph.blocks[0].insts.retain(|&var| var != loaded_ticks);
+            self.load_ticks();
+            self.spend_tick();
+            let fewer = self.settle_ticks(0);
+            self.graph.insts[loaded_ticks.0 as usize] =
+                Inst { op: Ir::Poll(first), ty: Ty::Word, operands: [fewer][..].into() };
             self.graph.blocks[0].insts.push(loaded_ticks);
-            self.state.ticks = loaded_ticks;
+            self.state.ticks.var = loaded_ticks;
             self.store_ticks();
         }
         self.graph.blocks[0].insts.append(&mut rest);

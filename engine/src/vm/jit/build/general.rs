@@ -6,7 +6,7 @@ use super::calls::{Activation, Call};
 use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::{Callee, Op, Reg, WINDOW_HEAD};
-use crate::heap::{Closure, Gc, Name, Value, layout};
+use crate::heap::{Closure, Gc, Name, Slot, Value, layout};
 use crate::vm::function::Function;
 use crate::vm::jit::flow::{self, Registers};
 use crate::vm::jit::graph::{IntCC, Memory, Op as Ir, Ty, Var};
@@ -134,7 +134,7 @@ impl Builder<'_> {
         }
         let has_returned = self.compare_to(IntCC::NotEqual, head, 0);
         self.emit(Ir::Guard { holds: true, exit }, Ty::Flag, &[has_returned]);
-        self.load_ticks();
+        self.load_spent_ticks();
         Ok(Val::Any(head, bits))
     }
 
@@ -213,19 +213,28 @@ impl Builder<'_> {
     ) -> Step {
         let has_forwarded = self.site().has_more_callees || !self.site().callees.is_empty();
         let effects = if has_forwarded { Effects::Any } else { native.effects };
-        let is_rooted = effects == Effects::Any;
-        self.pass(call, [None, None, Some(this)], is_rooted);
         let writes = match effects {
-            Effects::None => Memory::FIXED,
+            Effects::None => Memory::MAPS,
             Effects::Host => Memory::HOST,
-            Effects::Elements => Memory::LENGTH.or(Memory::ELEMENTS),
-            Effects::Any => Memory::ALL,
+            Effects::Elements => Memory::LENGTH.or(Memory::ELEMENTS).or(Memory::MAPS),
+            Effects::Any => {
+                self.pass(call, [None, None, Some(this)], true);
+                let callee = calls::Callee::Native { closure, run: native.run };
+                return self.run_step(calls::native as _, Some((call, callee)), Memory::ALL);
+            }
         };
-        self.run_step(
-            calls::native as _,
-            Some((call, calls::Callee::Native { closure, run: native.run, is_rooted })),
-            writes,
-        )
+        // It starts no script, so nothing needs a root, and only a failure needs the runtime.
+        let (own, link) = (self.constant(closure.value()), Val::of(call.link.0));
+        let callee = self.pass(call, [Some(own), Some(link), Some(this)], false);
+        let window = self.offset(callee, -((BASE_OFFSET * size_of::<Slot>()) as i64));
+        let frame = self.offset(self.base, self.offset_of(self.frame().base).into());
+        let running = self.address_of(|vm| &raw mut vm.regs);
+        self.store(running, 0, frame, Memory::MACHINE);
+        let (target, count) = (self.word(native.run.address() as u64), self.word(call.arguments.len() as u64));
+        let value = self.call_out(target, window, &[count], writes, None)?;
+        let step = self.describe_step(Some((call, calls::Callee::Native { closure, run: native.run })));
+        self.parts.exits.last_mut().expect("a call has an exit").native = Some(Box::new(step));
+        self.answer(value)
     }
 
     /// Calls a script through its function's entry. It has enough arguments.
@@ -234,8 +243,7 @@ impl Builder<'_> {
         let home = activation.home.map(|home| self.words(home).1);
         let frame = self.pass(call, [Some(closure), None, Some(this)], true);
         if let Some(home) = home {
-            let address = (&raw mut self.vm.method_home).expose_provenance();
-            let address = self.word(address as u64);
+            let address = self.address_of(|vm| &raw mut vm.method_home);
             self.store(address, 0, home, Memory::MACHINE);
         }
         let entry = layout::BOXED + offset_of!(Function, machine) as i32 + if home.is_some() { 8 } else { 0 };

@@ -16,6 +16,7 @@ const MOST_CALLEE_SIZE: usize = 70;
 const MOST_INLINED_SIZE: usize = 260;
 const MOST_DEPTH: usize = 7;
 const MOST_RECURSIVE_SIZE: usize = 30;
+const AMBITION: usize = 2;
 
 /// How many instructions have run. Nothing, if it has no profile or waits.
 fn size_of(code: CodeRef) -> Option<usize> {
@@ -27,12 +28,21 @@ fn size_of(code: CodeRef) -> Option<usize> {
 }
 
 impl Builder<'_> {
-    pub(super) fn should_inline(&self, code: CodeRef, call: &Call) -> bool {
-        let Some(size) = size_of(code).filter(|_| code.proto.ops.len() <= 4 * MOST_CALLEE_SIZE) else { return false };
+    pub(super) fn should_inline(&mut self, code: CodeRef, call: &Call) -> bool {
+        let fits = self.fits_inline(code, call, if self.lessons.is_ambitious { AMBITION } else { 1 });
+        self.parts.has_more_to_gain |= !fits && self.fits_inline(code, call, AMBITION);
+        fits
+    }
+
+    /// `scale` multiplies the limits.
+    fn fits_inline(&self, code: CodeRef, call: &Call, scale: usize) -> bool {
+        let (most_size, room) =
+            (scale * MOST_CALLEE_SIZE, (scale * MOST_INLINED_SIZE).saturating_sub(self.inlined_size));
+        let Some(size) = size_of(code).filter(|_| code.proto.ops.len() <= 4 * most_size) else { return false };
         let fits = match self.frames.iter().filter(|frame| frame.code == code).count() {
-            0 if size <= TINY => self.inlined_size < 4 * MOST_INLINED_SIZE,
-            0 => size <= MOST_CALLEE_SIZE && self.inlined_size + size <= MOST_INLINED_SIZE && self.site().runs > 2,
-            copies => copies == 1 && size <= MOST_RECURSIVE_SIZE && self.inlined_size + size <= MOST_INLINED_SIZE,
+            0 if size <= TINY => self.inlined_size < (3 + scale) * MOST_INLINED_SIZE,
+            0 => size <= most_size.min(room) && self.site().runs > 2,
+            copies => copies <= scale && size <= MOST_RECURSIVE_SIZE.min(room),
         };
         // A call costs little beside a loop, unless the loop is to call a block.
         let has_loop = code.warmth.profile().is_some_and(|profile| !profile.flow.loops.is_empty());
@@ -48,6 +58,7 @@ impl Builder<'_> {
         frame.index = if activation.home.is_some() { code.proto.method_entry as usize } else { 0 };
         let (entry, prologue) = (frame.index, frame.op());
         self.push_frame(frame);
+        self.spend_if_metered();
         self.step_count += 1;
         self.state.regs[base - BASE_OFFSET..].fill(Held::default());
         self.state.regs[base - BASE_OFFSET].val = activation.closure;

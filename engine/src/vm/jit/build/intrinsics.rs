@@ -6,14 +6,16 @@ use super::numbers::REALS;
 use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::Comparison;
-use crate::heap::{Slot, Tag, layout};
+use crate::heap::{FIRST_LIST_ROOM, Slot, Tag, Value, layout};
 use crate::vm::jit::graph::{FloatCC, IntCC, Memory, Op, Ty, Var};
+use crate::vm::jit::tiers::Traits;
 use crate::vm::{Intrinsic, Standard};
 
 impl Builder<'_> {
     /// Ends the path, unless the native must be called after all.
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, this: Val, arguments: &[Val]) -> Step {
         let tag_of_this = self.tag_of(this);
+        let is_map = tag_of_this == Some(Tag::Map);
         let result = match (intrinsic, arguments) {
             (Intrinsic::Elements, &[sequence])
                 if let Some(tag @ (Tag::Array | Tag::List)) = self.likely_tag(sequence, 0) =>
@@ -26,7 +28,7 @@ impl Builder<'_> {
                     Tag::List,
                     self.vm.realm.shape(Standard::List),
                     arguments.len(),
-                    if arguments.is_empty() { 4 } else { arguments.len() },
+                    if arguments.is_empty() { FIRST_LIST_ROOM } else { arguments.len() },
                 );
                 for (index, &element) in arguments.iter().enumerate() {
                     self.fill_slot(
@@ -50,24 +52,28 @@ impl Builder<'_> {
                 self.swap(this, first, second)?;
                 this
             }
-            (Intrinsic::ContainsKey, &[key]) if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) => {
-                return self.find_in_map(this, key, |builder, found| {
-                    let is_absent = builder.has_tag(found, Tag::Absent);
-                    let is_there = builder.not(is_absent);
-                    builder.answer_flag(is_there)
-                });
+            (Intrinsic::ContainsKey, &[key]) if is_map && self.has_plain_keys(key) => {
+                return self.map_contains(this, key);
             }
-            (Intrinsic::AtIfAbsent, &[key, otherwise])
-                if tag_of_this == Some(Tag::Map) && self.has_plain_keys(key, 0) =>
-            {
-                return self.find_in_map(this, key, |builder, found| {
-                    let is_absent = builder.has_tag(found, Tag::Absent);
-                    let is_there = builder.not(is_absent);
-                    builder.split(is_there, |builder| builder.answer(found))?;
-                    let is_literal =
-                        builder.state.unmade(otherwise).is_some() && builder.tag_of(otherwise) == Some(Tag::Closure);
-                    if is_literal { builder.call_value(otherwise, &builder.call_with(&[])) } else { builder.miss() }
-                });
+            (Intrinsic::AtIfAbsent, &[key, otherwise]) if is_map && self.has_plain_keys(key) => {
+                return self.map_at_if_absent(this, key, otherwise);
+            }
+            (Intrinsic::Remove, &[key]) if is_map && self.has_plain_keys(key) && self.may_change_map() => {
+                return self.map_remove(this, key);
+            }
+            (Intrinsic::TextOf, &[value]) if self.likely_tag(value, 0) == Some(Tag::Str) => {
+                self.expect(value, Tag::Str)?
+            }
+            (Intrinsic::TextOf, &[value]) if self.likely_tag(value, 0) == Some(Tag::Int) => {
+                self.joined(&[(value, Tag::Int)])?
+            }
+            (Intrinsic::Format, &[template, ref values @ ..]) => match self.formatted(template, values)? {
+                Some(text) => text,
+                None => return Ok(()),
+            },
+            (Intrinsic::CodePoint, &[text, ref index @ ..]) if !self.site().traits.contains(Traits::NON_ASCII) => {
+                let text = self.expect(text, Tag::Str)?;
+                Val::Int(self.code_at(text, index.first().copied().unwrap_or(Val::of(Value::int(0))))?)
             }
             (Intrinsic::Dot | Intrinsic::Distance | Intrinsic::DistanceSquared, &[other])
                 if let Some(tag @ (Tag::Vec2 | Tag::Vec3)) = tag_of_this =>
@@ -153,10 +159,11 @@ impl Builder<'_> {
             (Intrinsic::FloorDivide | Intrinsic::Modulo, &[a, b]) if are_alike && is_int => {
                 let (a, b) = (self.unboxed(a), self.unboxed(b));
                 let remainder = self.divide(Op::Remainder, a, b)?;
-                let borrow = self.apply_to(Op::ShiftRight, remainder, 63);
+                let is_natural = self.range_of(remainder).low >= 0;
+                let borrow = if is_natural { self.word(0) } else { self.apply_to(Op::ShiftRight, remainder, 63) };
                 let (truncated, correction) = match intrinsic {
                     Intrinsic::Modulo => (remainder, self.apply(Op::And, borrow, b)),
-                    _ => (self.apply(Op::Divide, a, b), borrow),
+                    _ => (self.divided(Op::Divide, a, b), borrow),
                 };
                 Val::Int(self.apply(Op::Add, truncated, correction))
             }

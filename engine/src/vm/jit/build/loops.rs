@@ -1,80 +1,133 @@
-//! Loops: their headers, and counting.
+//! The headers of loops.
 //!
 //! The profile says what kind each register of a loop holds, so a header is built once, with guards on the ways in.
+//! Where the header hopes for more than that and the loop's end refutes it, the graph is built again.
 
 use std::rc::Rc;
 
 use super::state::{Held, Unmade, Val};
+use super::ticks::Ticks;
 use super::values::Kind;
 use super::{Builder, MOST_FAILURES, Step};
-use crate::compile::bytecode::{Label, Op, Reg, WINDOW_HEAD};
-use crate::heap::{Tag, Value};
-use crate::vm::Standard;
-use crate::vm::jit::flow::Registers;
-use crate::vm::jit::graph::{BlockId, End, IntCC, Loop, Memory, Op as Ir, Ty, Var};
-use crate::vm::jit::runtime::Reason;
+use crate::compile::bytecode::Reg;
+use crate::vm::jit::flow::Cycle;
+use crate::vm::jit::graph::{BlockId, End, Loop, Memory, Ty, Var};
+use crate::vm::jit::runtime::{Reason, Recipe};
 
 #[derive(Clone)]
 pub struct Header {
     block: BlockId,
+    steps: Rc<[usize]>,
+    /// Whatever came before this does not change in the loop.
+    first_var: Var,
     /// The registers that are its parameters.
-    carried: Vec<(Reg, Kind)>,
+    carried: Vec<(Reg, Form)>,
     /// The objects that the loop is hoped to leave as they are.
     unmade: Vec<(u32, Rc<Unmade>)>,
 }
 
-/// The registers of a counting loop, after its window's first.
-const COUNTER: Reg = WINDOW_HEAD;
-const END: Reg = COUNTER + 1;
-const STEP: Reg = COUNTER + 2;
+/// How a register is carried from one pass to the next.
+#[derive(Clone)]
+enum Form {
+    Seen(Kind),
+    /// It has had this kind since the first pass.
+    Hoped(Kind),
+    /// Each pass leaves a new object that nothing else holds, so only its contents are carried.
+    Contents(Recipe, Vec<Kind>),
+}
+
+impl Header {
+    /// Whether going from one instruction to another ends the loop.
+    pub fn is_left(&self, from: usize, to: usize) -> bool {
+        self.steps.contains(&from) && !self.steps.contains(&to)
+    }
+}
 
 impl Builder<'_> {
-    /// The present instruction is the first of a loop that assigns these registers.
-    pub(super) fn open_loop(&mut self, assigned: Registers) -> Step {
-        let (code, index, base) = (self.frame().code, self.frame().index, self.frame().base);
-        let profile = code.warmth.profile().expect("only profiled code is compiled");
-        let carried = profile.flow.live[index].and(assigned);
-        carried.iter().for_each(|reg| _ = self.escape(self.get(reg)));
-        let unmade = self.settle_before_loop(&carried.iter().map(|reg| base + usize::from(reg)).collect::<Vec<_>>());
+    /// The present instruction is the first of `cycle`.
+    pub(super) fn open_loop(&mut self, cycle: &Cycle) -> Step {
+        let (index, base, counting) = (self.frame().index, self.frame().base, self.counting());
+        let changing = self.frame().profile().flow.live[index].and(cycle.assigned);
+        let counter_range = counting.map(|counting| self.counter_range(counting)).transpose()?;
+        let regs = changing.iter().filter(|&reg| counting.is_none_or(|it| reg != it.binder));
+        let carried: Vec<(Reg, Form)> = regs.map(|reg| (reg, self.form_of(reg))).collect();
+        let plain = carried.iter().filter(|(_, form)| !matches!(form, Form::Contents(..)));
+        plain.for_each(|&(reg, _)| _ = self.escape(self.get(reg)));
+        let unmade = self.settle_before_loop(&changing.iter().map(|reg| base + usize::from(reg)).collect::<Vec<_>>());
 
-        let twin = self.counter_twin();
-        let kind = |reg: Reg| {
-            let (seen, known) = (Kind::of_tags(profile.arrival(index, reg)), self.kind_of(self.get(reg)));
-            let is_likely = known == seen || matches!(self.get(reg), Val::Any(..));
-            if is_likely && self.site().failures < MOST_FAILURES { seen } else { Kind::Any }
-        };
-        let carried = carried
-            .iter()
-            .filter(|&reg| twin.is_none_or(|(binder, _)| reg != binder))
-            .map(|reg| (reg, kind(reg)))
-            .collect();
-        let header = Header { block: self.graph.add_block(), carried, unmade };
+        let (block, steps) = (self.graph.add_block(), cycle.steps.clone());
+        let mut header = Header { block, steps, first_var: Var(0), carried, unmade };
         let passed = self.pass_to(&header)?;
-        let exit = (self.site().hoist_failures == 0).then(|| self.snapshot(Reason::Hoisted));
-        self.graph.loops.push(Loop { before: self.state.block, header: header.block, exit });
-        self.end(End::Jump(header.block, passed));
+        let exit = (self.site().hoist_failures < MOST_FAILURES).then(|| self.snapshot(Reason::Hoisted));
+        self.graph.loops.push(Loop { before: self.state.block, header: block, exit });
+        self.end(End::Jump(block, passed));
 
-        self.state.block = header.block;
-        for &(reg, kind) in &header.carried {
-            let val = self.parameters(header.block, kind);
-            self.set(reg, val);
+        (self.state.block, header.first_var) = (block, Var(self.graph.insts.len() as u32));
+        for (reg, form) in &header.carried {
+            let val = match form {
+                Form::Seen(kind) | Form::Hoped(kind) => self.parameters(block, *kind),
+                Form::Contents(recipe, kinds) => {
+                    let contents = kinds.iter().map(|&kind| self.parameters(block, kind)).collect();
+                    self.defer(*recipe, contents)
+                }
+            };
+            self.set(*reg, val);
         }
-        twin.inspect(|&(binder, counter)| self.set(binder, self.get(counter)));
-        let ticks = self.graph.add_parameter(header.block, Ty::Word);
+        if let Some((counting, range)) = counting.zip(counter_range) {
+            let counter = self.get(counting.counter());
+            self.set(counting.binder, counter);
+            let var = self.words(counter).1;
+            self.ranges.insert(var, range);
+        }
+        self.state.ticks = Ticks::of(self.graph.add_parameter(block, Ty::Word), false);
         self.frame_mut().headers.insert(index, header);
         self.effect(Memory::ALL);
-        let exit = self.exit();
-        (self.state.ticks, self.state.are_ticks_stored) = (self.emit(Ir::Poll(exit), Ty::Word, &[ticks]), false);
+        self.poll();
         Ok(())
     }
 
+    /// Whether `var` is the same in every pass of the innermost loop, and a guard on it is likely to move out.
+    pub(super) fn is_invariant(&self, var: Var) -> bool {
+        let mut loops = self.frames.iter().rev().filter_map(|frame| {
+            let open = frame.headers.iter().filter(|(_, header)| header.steps.contains(&frame.index));
+            open.max_by_key(|(_, header)| header.first_var.0).map(|(&index, header)| (frame, index, header))
+        });
+        loops.next().is_some_and(|(frame, index, header)| {
+            var.0 < header.first_var.0 && frame.profile().site(index).hoist_failures == 0
+        })
+    }
+
+    /// Names the hope that the present loop has for a register.
+    fn hope_for(&self, reg: Reg) -> u64 {
+        self.path_from_here() ^ u64::from(reg)
+    }
+
+    fn form_of(&self, reg: Reg) -> Form {
+        let val = self.get(reg);
+        let (seen, known) = (Kind::of_tags(self.frame().profile().arrival(self.frame().index, reg)), self.kind_of(val));
+        let is_hopeful = self.lessons.peeled.contains(&self.path_from_here())
+            && !self.lessons.refuted.contains(&self.hope_for(reg))
+            && self.site().failures == 0;
+        match self.state.unmade(val) {
+            Some(unmade) if is_hopeful && unmade.recipe.is_data() => {
+                Form::Contents(unmade.recipe, unmade.contents.iter().map(|&it| self.kind_of(it)).collect())
+            }
+            _ if is_hopeful && known == Kind::Float => Form::Hoped(known),
+            _ if self.site().failures < MOST_FAILURES && (known == seen || matches!(val, Val::Any(..))) => {
+                Form::Seen(seen)
+            }
+            _ => Form::Seen(Kind::Any),
+        }
+    }
+
     /// Makes the objects that are known to escape in the loop, and roots once what it does not change. Answers the
-    /// objects that stay unmade.
-    fn settle_before_loop(&mut self, carried: &[usize]) -> Vec<(u32, Rc<Unmade>)> {
-        let live = self.live_slots();
+    /// objects that stay unmade, outside the `changing` slots.
+    fn settle_before_loop(&mut self, changing: &[usize]) -> Vec<(u32, Rc<Unmade>)> {
+        let mut live = self.live_slots();
+        live.retain(|slot| !changing.contains(slot));
         let unmade = |builder: &Self| builder.state.unmade_from(live.iter().map(|&slot| builder.state.regs[slot].val));
         for (id, object) in unmade(self) {
-            if self.escaping.contains(&(object.origin ^ self.path_from_here())) {
+            if self.lessons.refuted.contains(&(object.origin ^ self.path_from_here())) {
                 self.escape(Val::Unmade(id));
             }
         }
@@ -86,7 +139,7 @@ impl Builder<'_> {
                 .map(|it| it.contents.iter().map(|&val| self.state.forward(val)).collect());
             self.edit(Val::Unmade(id)).contents = contents.unwrap_or_default();
         }
-        for &slot in live.iter().filter(|slot| !carried.contains(slot)) {
+        for &slot in &live {
             if self.state.resolve(self.state.regs[slot].val).needs_root() {
                 self.store_register(slot);
             }
@@ -96,31 +149,52 @@ impl Builder<'_> {
         unmade(self)
     }
 
-    /// A counting loop's variable and its counter, which are the same at its start.
-    fn counter_twin(&self) -> Option<(Reg, Reg)> {
-        let (ops, index) = (&self.frame().code.proto.ops, self.frame().index);
-        let own = self.frame().profile().flow.loops.iter().find(|range| *range.start() == index)?;
-        let Op::RangeNext { window, binder, body } = ops[*own.end()] else { return None };
-        // A loop that is first in the body may start at the same instruction.
-        let is_alone =
-            own.clone().filter(|&at| ops[at].clone().target_mut().is_some_and(|it| *it == body)).count() == 1;
-        is_alone.then_some((binder, window + COUNTER))
-    }
-
+    /// What a jump to the header passes. Objects that were to stay as they are must be checked after this.
     fn pass_to(&mut self, header: &Header) -> Step<Vec<Var>> {
-        for &(reg, kind) in &header.carried {
-            let fits = self.is_of_kind(self.get(reg), kind);
+        let mut parts: Vec<(Reg, Val, Kind)> = Vec::new();
+        for (reg, form) in &header.carried {
+            let (reg, val) = (*reg, self.get(*reg));
+            match (form, self.state.unmade(val)) {
+                (Form::Seen(kind), _) => parts.push((reg, val, *kind)),
+                (Form::Hoped(kind), _) if self.kind_of(val) == *kind => parts.push((reg, val, *kind)),
+                (Form::Contents(recipe, kinds), Some(unmade))
+                    if unmade.recipe == *recipe
+                        && unmade.contents.iter().map(|&it| self.kind_of(it)).eq(kinds.iter().copied())
+                        && self.is_held_only_by(reg) =>
+                {
+                    parts.extend(unmade.contents.iter().zip(kinds).map(|(&content, &kind)| (reg, content, kind)));
+                }
+                _ => {
+                    self.lessons.refuted.insert(self.hope_for(reg));
+                    self.leave(Reason::Planned)?;
+                }
+            }
+        }
+        for &(_, val, kind) in &parts {
+            let fits = self.is_of_kind(val, kind);
             self.insist(fits, true)?;
         }
-        let mut passed: Vec<Var> =
-            header.carried.iter().flat_map(|&(reg, kind)| self.as_kind(self.get(reg), kind)).collect();
-        passed.push(self.state.ticks);
+        let mut passed: Vec<Var> = parts.iter().flat_map(|&(_, val, kind)| self.as_kind(val, kind)).collect();
+        passed.push(self.settle_ticks(0));
         Ok(passed)
+    }
+
+    /// Whether the unmade object in `reg` holds no other, and nothing else holds it.
+    fn is_held_only_by(&self, reg: Reg) -> bool {
+        let (own, val) = (self.frame().base + usize::from(reg), self.get(reg));
+        let others = self.live_slots().into_iter().filter(|&slot| slot != own).map(|slot| self.state.regs[slot].val);
+        let is_flat =
+            self.state.unmade(val).is_some_and(|it| it.contents.iter().all(|&it| self.state.unmade(it).is_none()));
+        is_flat && self.state.unmade_from(others).iter().all(|&(id, _)| Val::Unmade(id) != val)
     }
 
     /// The present instruction is the first of a loop that is open.
     pub(super) fn close_loop(&mut self) -> Step {
         let header = self.frame().headers[&self.frame().index].clone();
+        if header.carried.iter().any(|(reg, form)| self.would_gain_by_peeling(self.get(*reg), *reg, form)) {
+            self.parts.has_more_to_gain = true;
+            self.lessons.peeled.extend(self.lessons.is_ambitious.then(|| self.path_from_here()));
+        }
         let passed = self.pass_to(&header)?;
         for (id, before) in &header.unmade {
             let now = self
@@ -130,10 +204,16 @@ impl Builder<'_> {
                 .any(|(known, _)| known == id)
                 .then(|| self.state.unmade(Val::Unmade(*id)));
             if now.flatten() != Some(before) {
-                self.escaping.insert(before.origin ^ self.path_from_here());
+                self.lessons.refuted.insert(before.origin ^ self.path_from_here());
             }
         }
         Err(self.end(End::Jump(header.block, passed)))
+    }
+
+    /// A pass may leave a Float where there was an Integer, or an object that need never be made.
+    fn would_gain_by_peeling(&self, val: Val, reg: Reg, form: &Form) -> bool {
+        let is_new_data = self.state.unmade(val).is_some_and(|it| it.recipe.is_data()) && self.is_held_only_by(reg);
+        matches!(form, Form::Seen(kind) if is_new_data || *kind == Kind::Any && self.kind_of(val) == Kind::Float)
     }
 
     /// Gives a register's own slot its value.
@@ -143,73 +223,5 @@ impl Builder<'_> {
             self.fill_slot(self.base, self.offset_of(slot), val, Memory::MACHINE);
             self.state.regs[slot].is_stored = true;
         }
-    }
-
-    pub(super) fn new_range(&mut self, window: Reg) -> Step {
-        let range = self.vm.realm.object(Standard::Range).value();
-        let is_standard = self.same_words(self.get(window), Val::of(range));
-        self.guard(is_standard)?;
-        [COUNTER, END].into_iter().try_for_each(|bound| self.expect(self.get(window + bound), Tag::Int).map(drop))?;
-        self.answer(Val::of(Value::ABSENT))
-    }
-
-    /// A register that the interpreter itself takes to be an Integer.
-    fn count_in(&mut self, reg: Reg) -> Var {
-        self.words(self.get(reg)).1
-    }
-
-    pub(super) fn range_start(&mut self, window: Reg, binder: Reg, is_stepped: bool, exit: Label) -> Step {
-        let is_counting = self.has_tag(self.get(window), Tag::Absent);
-        self.guard(is_counting)?;
-        let (from, to) = (self.count_in(window + COUNTER), self.count_in(window + END));
-        let ascends = self.compare(IntCC::SignedLessThanOrEqual, from, to);
-        let step = is_stepped.then(|| self.expect(self.get(window + STEP), Tag::Int)).transpose()?;
-        let count = |builder: &mut Self, direction: i64| {
-            let (end, step) = match step {
-                Some(step) => (builder.last_count(from, to, step, direction)?, step),
-                None => (builder.get(window + END), Val::of(Value::int(direction))),
-            };
-            let (is_empty, first) = (builder.compare(IntCC::Equal, from, to), builder.get(window + COUNTER));
-            // The loop's own registers change only now, so this must be a real branch: no guard may come after.
-            builder.split(is_empty, |builder| builder.go(exit as usize))?;
-            builder.set(window + END, end);
-            builder.set(window + STEP, step);
-            builder.set(binder, first);
-            builder.next()
-        };
-        if self.site().counts_down || self.is_general() {
-            self.split(ascends, |builder| count(builder, 1))?;
-            return count(self, -1);
-        }
-        self.insist(ascends, true)?;
-        count(self, 1)
-    }
-
-    /// The counter's value after the last pass.
-    fn last_count(&mut self, from: Var, to: Var, step: Val, direction: i64) -> Step<Val> {
-        let (step, signed) =
-            (self.unboxed(step), |builder: &mut Self, var| builder.apply_to(Ir::Multiply, var, direction));
-        let distance = self.apply(Ir::Subtract, to, from);
-        let [stride, distance] = [step, distance].map(|var| signed(self, var));
-        // Both are small enough that nothing below wraps.
-        let below = self.offset(stride, -1);
-        let both = self.apply(Ir::Or, below, distance);
-        let is_small = self.compare_to(IntCC::UnsignedLessThan, both, 1 << 62);
-        self.guard(is_small)?;
-        let rounded = self.apply(Ir::Add, distance, below);
-        let passes = self.apply(Ir::Divide, rounded, stride);
-        let covered = self.apply(Ir::Multiply, passes, step);
-        Ok(Val::Int(self.apply(Ir::Add, from, covered)))
-    }
-
-    pub(super) fn range_next(&mut self, window: Reg, binder: Reg, body: Label) -> Step {
-        let [counter, end, step] = [COUNTER, END, STEP].map(|reg| self.count_in(window + reg));
-        let counter = self.apply(Ir::Add, counter, step);
-        let goes_on = self.compare(IntCC::NotEqual, counter, end);
-        self.split(goes_on, |builder| {
-            [window + COUNTER, binder].into_iter().for_each(|reg| builder.set(reg, Val::Int(counter)));
-            builder.go(body as usize)
-        })?;
-        self.next()
     }
 }

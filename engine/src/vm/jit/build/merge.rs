@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::Builder;
+use super::ranges::Range;
 use super::state::{Allocation, Held, State, Unmade, Val};
+use super::ticks::Ticks;
 use super::values::Kind;
 use crate::vm::jit::graph::{BlockId, End, Ty, Var};
 
@@ -31,6 +33,8 @@ impl Builder<'_> {
                 }
             }
         };
+        let owed = states.iter().map(|state| state.ticks.owed).min().unwrap_or(0);
+        states.iter_mut().for_each(|state| _ = self.within(state, |it| it.settle_ticks(owed)));
         let (first, block) = (&states[0], self.graph.add_block());
         let is_shared =
             |serial: u32| states.iter().all(|state| state.facts.binary_search_by_key(&serial, |it| it.0).is_ok());
@@ -39,8 +43,11 @@ impl Builder<'_> {
             regs: vec![Held::default(); states.iter().map(|state| state.regs.len()).max().unwrap_or(0)],
             facts: first.facts.iter().filter(|(serial, _)| is_shared(*serial)).cloned().collect(),
             allocations: Vec::new(),
-            ticks: first.ticks,
-            are_ticks_stored: states.iter().all(|state| state.are_ticks_stored),
+            ticks: Ticks {
+                is_stored: states.iter().all(|state| state.ticks.is_stored),
+                is_poll_due: states.iter().any(|state| state.ticks.is_poll_due),
+                ..first.ticks
+            },
             exit: first.exit.filter(|_| states.iter().all(|state| state.exit == first.exit)),
         };
         let mut meeting =
@@ -57,9 +64,9 @@ impl Builder<'_> {
                 .collect();
             merged.allocations.push((id, Allocation::Unmade(Rc::new(Unmade { contents, ..*unmade }))));
         }
-        if meeting.paths.iter().any(|(state, _)| state.ticks != merged.ticks) {
-            merged.ticks = self.graph.add_parameter(block, Ty::Word);
-            meeting.paths.iter_mut().for_each(|(state, passed)| passed.push(state.ticks));
+        if meeting.paths.iter().any(|(state, _)| state.ticks.var != merged.ticks.var) {
+            merged.ticks.var = self.graph.add_parameter(block, Ty::Word);
+            meeting.paths.iter_mut().for_each(|(state, passed)| passed.push(state.ticks.var));
         }
         for (state, passed) in meeting.paths {
             self.graph.block_mut(state.block).end = End::Jump(block, passed);
@@ -89,6 +96,14 @@ impl Builder<'_> {
             passed.extend(self.within(state, |it| it.as_kind(val, kind)));
         }
         let joined = self.parameters(meeting.block, kind);
+        if let Val::Int(parameter) = joined {
+            let ranges = meeting
+                .paths
+                .iter_mut()
+                .filter_map(|(state, passed)| passed.last().map(|&int| self.within(state, |it| it.range_of(int))));
+            let range = ranges.reduce(Range::or);
+            self.ranges.extend(range.map(|range| (parameter, range)));
+        }
         meeting.joined.push((column, joined));
         joined
     }

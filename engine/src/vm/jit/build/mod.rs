@@ -11,6 +11,8 @@
 
 mod calls;
 mod cases;
+mod counters;
+mod division;
 mod emit;
 mod entry;
 mod general;
@@ -24,9 +26,13 @@ mod merge;
 mod numbers;
 mod objects;
 mod operators;
+mod peeling;
+mod ranges;
 mod sequences;
 mod snapshots;
 mod state;
+mod texts;
+mod ticks;
 mod unmade;
 mod values;
 mod variables;
@@ -39,8 +45,9 @@ use hashbrown::{HashMap, HashSet};
 
 pub use self::host_fields::{PlainField, Scalar};
 use self::loops::Header;
+use self::ranges::Range;
 use self::state::{Held, State, Val};
-use super::flow::{self, Order};
+use super::flow::{self, Cycle, Order};
 use super::graph::{Graph, Ty, Var};
 use super::runtime::{Exit, Reason};
 use super::tiers::{Profile, Site, Watch};
@@ -72,6 +79,8 @@ pub struct Parts {
     pub is_whole_function: bool,
     /// Whether it saves the interpreter more than entering it costs.
     pub is_worth_entering: bool,
+    /// Whether an ambitious compilation would inline or peel more.
+    pub has_more_to_gain: bool,
 }
 
 impl Parts {
@@ -93,17 +102,36 @@ struct Ended;
 type Step<T = ()> = Result<T, Ended>;
 
 /// Compiles from instruction `index`, which starts the function or a loop. Nothing, if the graph is too large.
-pub fn build(vm: &mut Vm, code: CodeRef, index: usize, generation: u8) -> Option<Built> {
-    // An object may turn out to escape in a loop that was built on the hope that it would not.
-    let mut escaping = HashSet::new();
+pub fn build(vm: &mut Vm, code: CodeRef, index: usize, generation: u8, is_ambitious: bool) -> Option<Built> {
+    let mut lessons = Lessons { is_ambitious, ..Lessons::default() };
     loop {
-        let known = escaping.len();
-        let mut builder = Builder::new(vm, generation, &mut escaping);
-        builder.start(code, index);
-        let Builder { graph, parts, watches, is_too_large, .. } = builder;
-        if is_too_large || escaping.len() == known {
+        let known = lessons.count();
+        let mut builder = Builder::new(vm, generation, &mut lessons);
+        // A poll in machine code may have little stack left.
+        stacker::maybe_grow(128 * 1024, 1 << 20, || builder.start(code, index));
+        let Builder { graph, mut parts, watches, is_too_large, .. } = builder;
+        if is_too_large && lessons.is_ambitious {
+            lessons = Lessons::default();
+        } else if is_too_large || lessons.count() == known {
+            parts.has_more_to_gain &= !is_ambitious;
             return (!is_too_large).then_some(Built { graph, parts, watches });
         }
+    }
+}
+
+/// What one attempt learns at the end of a loop, for the next to know at its start.
+#[derive(Default)]
+struct Lessons {
+    is_ambitious: bool,
+    /// The hopes that have failed: that an object does not escape in a loop, or that a register keeps its form there.
+    refuted: HashSet<u64>,
+    /// The loops whose first pass is to be built apart.
+    peeled: HashSet<u64>,
+}
+
+impl Lessons {
+    fn count(&self) -> usize {
+        self.refuted.len() + self.peeled.len()
     }
 }
 
@@ -146,7 +174,7 @@ impl Frame {
     }
 
     fn profile(&self) -> &Profile {
-        self.code.warmth.profile().expect("only profiled code is compiled")
+        self.code.warmth.recorded()
     }
 
     fn op(&self) -> Op {
@@ -157,12 +185,14 @@ impl Frame {
 struct Builder<'a> {
     vm: &'a mut Vm,
     generation: u8,
-    /// The allocations that must be made before a loop.
-    escaping: &'a mut HashSet<u64>,
+    lessons: &'a mut Lessons,
     graph: Graph,
     parts: Parts,
     watches: HashSet<Watch>,
     constants: HashMap<(Ty, u64), Var>,
+    ranges: HashMap<Var, Range>,
+    /// The Strings that are known to be the only interned ones with their text.
+    interned: HashSet<Var>,
     /// The address of the outermost frame.
     base: Var,
     frames: Vec<Frame>,
@@ -172,31 +202,35 @@ struct Builder<'a> {
     /// How many instructions have been built.
     step_count: usize,
     inlined_size: usize,
+    peeled_size: usize,
     has_calls: bool,
     is_too_large: bool,
 }
 
 impl<'a> Builder<'a> {
-    fn new(vm: &'a mut Vm, generation: u8, escaping: &'a mut HashSet<u64>) -> Builder<'a> {
+    fn new(vm: &'a mut Vm, generation: u8, lessons: &'a mut Lessons) -> Builder<'a> {
         let mut graph = Graph { addresses: vm.addresses(), ..Graph::default() };
         let first = graph.add_block();
         let base = graph.add_parameter(first, Ty::Word);
-        let (parts, watches, constants, frames, state) = Default::default();
-        let (serial, step_count, inlined_size, has_calls, is_too_large) = Default::default();
+        let (parts, watches, constants, ranges, interned, frames, state) = Default::default();
+        let (serial, step_count, inlined_size, peeled_size, has_calls, is_too_large) = Default::default();
         Builder {
             vm,
             generation,
-            escaping,
+            lessons,
             graph,
             parts,
             watches,
             constants,
+            ranges,
+            interned,
             base,
             frames,
             state,
             serial,
             step_count,
             inlined_size,
+            peeled_size,
             has_calls,
             is_too_large,
         }
@@ -231,33 +265,45 @@ impl<'a> Builder<'a> {
     /// Builds the innermost frame, starting with the present state at instruction `entry`.
     fn walk(&mut self, entry: usize) {
         let order = Order::of(&self.frame().code.proto, entry, &self.frame().range);
-        _ = self.go(entry);
-        for &index in &order.steps {
-            let Some(mut states) = self.frame_mut().waiting.remove(&index) else { continue };
-            self.is_too_large |= self.graph.insts.len() > MOST_GRAPH_SIZE;
-            if self.is_too_large {
-                return;
-            }
-            let site = self.frame().profile().site(index).clone();
-            (self.frame_mut().index, self.frame_mut().site) = (index, site);
-            self.step_count += 1;
-            let assigned = order.headers.iter().find(|(header, _)| *header == index).map(|&(_, assigned)| assigned);
-            let apart: Vec<State> =
-                states.extract_if(.., |state| assigned.is_none() && self.is_free_in(state)).collect();
-            for state in apart {
-                self.state = state;
-                _ = self.instruction();
-            }
-            if !states.is_empty() {
-                self.merge(states);
-                _ = assigned.map_or(Ok(()), |assigned| self.open_loop(assigned)).and_then(|()| self.step());
-            }
-            let misses = std::mem::take(&mut self.frame_mut().misses);
-            if !misses.is_empty() {
-                self.merge(misses);
-                _ = self.general();
-            }
+        _ = self.hand_to(entry);
+        self.walk_steps(&order, &order.steps);
+    }
+
+    fn walk_steps(&mut self, order: &Order, steps: &[usize]) {
+        for &index in steps {
+            let cycle = order.cycles.iter().find(|cycle| cycle.steps[0] == index);
+            cycle.inspect(|cycle| self.peel(order, cycle));
+            self.visit(index, cycle);
         }
+    }
+
+    /// Builds one instruction for the states that have reached it, as the start of a loop if there is a `cycle`.
+    fn visit(&mut self, index: usize, cycle: Option<&Cycle>) {
+        let Some(mut states) = self.arrive(index) else { return };
+        let apart: Vec<State> = states.extract_if(.., |state| cycle.is_none() && self.is_free_in(state)).collect();
+        for state in apart {
+            self.state = state;
+            _ = self.instruction();
+        }
+        if !states.is_empty() {
+            self.merge(states);
+            _ = cycle.map_or(Ok(()), |cycle| self.open_loop(cycle)).and_then(|()| self.step());
+        }
+        let misses = std::mem::take(&mut self.frame_mut().misses);
+        if !misses.is_empty() {
+            self.merge(misses);
+            _ = self.general();
+        }
+    }
+
+    /// Moves to an instruction, and answers the states that have reached it.
+    fn arrive(&mut self, index: usize) -> Option<Vec<State>> {
+        let states = self.frame_mut().waiting.remove(&index)?;
+        self.is_too_large |= self.graph.insts.len() > MOST_GRAPH_SIZE;
+        let site = self.frame().profile().site(index).clone();
+        (self.frame_mut().index, self.frame_mut().site) = (index, site);
+        self.step_count += 1;
+        (!self.is_too_large).then_some(states)
     }
 
     /// Whether the instruction needs no code in `state`, so that merging first would only lose what is known.
@@ -284,21 +330,34 @@ impl<'a> Builder<'a> {
         if self.site().suspends {
             return self.leave(Reason::Planned);
         }
+        if self.state.ticks.is_poll_due {
+            self.poll();
+        }
         if self.vm.limits.jit.stress == Some(JitStress::Exits) {
             self.maybe_leave();
         }
         self.instruction()
     }
 
-    /// Hands the state to instruction `index` of the innermost frame.
+    /// Goes on at instruction `index` of the innermost frame.
     fn go(&mut self, index: usize) -> Step {
+        if index <= self.frame().index {
+            self.spend_tick();
+        }
+        self.hand_to(index)
+    }
+
+    fn hand_to(&mut self, index: usize) -> Step {
         if !self.frame().range.contains(&index) {
             return self.at(index, |builder| builder.leave(Reason::EndOfLoop));
         }
         if self.frame().headers.contains_key(&index) {
             return self.at(index, Builder::close_loop);
         }
-        let state = std::mem::take(&mut self.state);
+        let mut state = std::mem::take(&mut self.state);
+        // An exit from inside a loop would keep the old values of its variables beside the new ones.
+        state.exit =
+            state.exit.filter(|_| self.frame().headers.values().all(|it| !it.is_left(self.frame().index, index)));
         self.frame_mut().waiting.entry(index).or_default().push(state);
         Err(Ended)
     }

@@ -1,5 +1,6 @@
 //! Arithmetic and comparison on small Integers, Floats and vectors.
 
+use super::ranges::Range;
 use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::{Arithmetic, BinaryOp, Comparison, IntegerOp};
@@ -105,41 +106,12 @@ impl Builder<'_> {
         for val in [left, right] {
             if self.tag_of(val) == Some(Tag::Int) {
                 let int = self.unboxed(val);
-                let converts_exactly = self.is_within(int, 1 << 53);
+                let converts_exactly = self.is_within(int, Range::between(-(1 << 53), 1 << 53));
                 self.guard(converts_exactly)?;
             }
         }
         let (left, right) = (self.as_float(left), self.as_float(right));
         Ok(self.pure(Op::FloatCompare(for_floats), Ty::Flag, &[left, right]))
-    }
-
-    /// Whether `int` is at most `bound` from zero.
-    fn is_within(&mut self, int: Var, bound: u64) -> Var {
-        if self.bound_of(int, 0) <= u128::from(bound) {
-            return self.flag(true);
-        }
-        let shifted = self.offset(int, bound as i64);
-        self.compare_to(IntCC::UnsignedLessThanOrEqual, shifted, 2 * bound)
-    }
-
-    /// How far from zero an Integer may be, going by how it was made.
-    fn bound_of(&self, int: Var, depth: u32) -> u128 {
-        const UNKNOWN: u128 = 1 << 63;
-        let inst = self.graph.inst(int);
-        let of = |index: usize| if depth < 5 { self.bound_of(inst.operands[index], depth + 1) } else { UNKNOWN };
-        let constant = || inst.operands.get(1).and_then(|&right| self.graph.constant(right)).map(u64::cast_signed);
-        let bound = match inst.op {
-            Op::Constant(bits) => bits.cast_signed().unsigned_abs().into(),
-            Op::Load(place) if place.width != crate::vm::jit::graph::Width::Whole => 1 << 32,
-            Op::Add | Op::Subtract => of(0) + of(1),
-            Op::Multiply => of(0) * of(1),
-            Op::Remainder => of(1),
-            Op::Divide => of(0),
-            Op::And if let Some(mask @ 0..) = constant() => mask as u128,
-            Op::ShiftRight if let Some(count @ 0..64) = constant() => (of(0) >> count) + 1,
-            _ => UNKNOWN,
-        };
-        bound.min(UNKNOWN)
     }
 
     /// Where a result has been seen not to be small, that is no failure.
@@ -158,20 +130,29 @@ impl Builder<'_> {
             let remainder = self.divide(Op::Remainder, a, b)?;
             let is_whole = self.compare_to(IntCC::Equal, remainder, 0);
             self.guard_small(is_whole)?;
-            return Ok(Val::Int(self.apply(Op::Divide, a, b)));
+            return Ok(Val::Int(self.divided(Op::Divide, a, b)));
         }
-        let known = |var| self.graph.constant(var).map(u64::cast_signed);
-        let (checked, fold, bound): (_, fn(i64, i64) -> Option<i64>, _) = match op {
-            Arithmetic::Add => (Op::CheckedAdd, i64::checked_add, self.bound_of(a, 0) + self.bound_of(b, 0)),
-            Arithmetic::Subtract => (Op::CheckedSubtract, i64::checked_sub, self.bound_of(a, 0) + self.bound_of(b, 0)),
-            _ => (Op::CheckedMultiply, i64::checked_mul, self.bound_of(a, 0) * self.bound_of(b, 0)),
+        let (checked, combine): (_, fn(i128, i128) -> i128) = match op {
+            Arithmetic::Add => (Op::CheckedAdd, |a, b| a + b),
+            Arithmetic::Subtract => (Op::CheckedSubtract, |a, b| a - b),
+            _ => (Op::CheckedMultiply, |a, b| a * b),
         };
+        let range = |builder: &Self| builder.range_of(a).across(builder.range_of(b), combine);
+        if !range(self).is_inside(Range::WORD) {
+            [a, b].into_iter().try_for_each(|int| self.narrow(int))?;
+        }
+        let (range, known) = (range(self), |var| self.graph.constant(var).map(u64::cast_signed));
         // Against a constant, one comparison does what a test of the overflow flag would take three instructions for.
         let fits = match (op, known(a), known(b)) {
-            (_, Some(a), Some(b)) => return fold(a, b).map_or_else(|| self.miss(), |int| Ok(Val::of(Value::int(int)))),
-            _ if bound <= i64::MAX as u128 => self.flag(true),
+            (_, Some(a), Some(b)) => {
+                let folded = i64::try_from(combine(a.into(), b.into()));
+                return folded.map_or_else(|_| self.miss(), |int| Ok(Val::of(Value::int(int))));
+            }
+            _ if range.is_inside(Range::WORD) => self.flag(true),
             (Arithmetic::Add | Arithmetic::Multiply, Some(_), None) => return self.exact(op, right, left),
-            (Arithmetic::Multiply, _, Some(factor @ 2..)) => self.is_within(a, (i64::MAX / factor) as u64),
+            (Arithmetic::Multiply, _, Some(factor @ 2..)) => {
+                self.is_within(a, Range::between(-(i64::MAX / factor), i64::MAX / factor))
+            }
             (Arithmetic::Add | Arithmetic::Subtract, _, Some(amount)) if amount != i64::MIN => {
                 match if op == Arithmetic::Add { amount } else { -amount } {
                     up @ 0.. => self.compare_to(IntCC::SignedLessThanOrEqual, a, (i64::MAX - up) as u64),
@@ -179,7 +160,7 @@ impl Builder<'_> {
                 }
             }
             _ => {
-                let result = self.apply(checked, a, b);
+                let result = self.ranged(range, |builder| builder.apply(checked, a, b));
                 let has_overflowed = self.pure(Op::Second, Ty::Flag, &[result]);
                 if !self.is_general() && self.site().result.iter().all(|tag| SCALABLE.has(tag)) {
                     self.insist(has_overflowed, false)?;
@@ -190,16 +171,7 @@ impl Builder<'_> {
             }
         };
         self.guard_small(fits)?;
-        Ok(Val::Int(self.apply(plain(op), a, b)))
-    }
-
-    pub(super) fn divide(&mut self, op: Op, dividend: Var, divisor: Var) -> Step<Var> {
-        let is_positive = self.compare_to(IntCC::SignedGreaterThan, divisor, 0);
-        if self.graph.constant(is_positive) == Some(0) {
-            return self.miss();
-        }
-        self.guard(is_positive)?;
-        Ok(self.apply(op, dividend, divisor))
+        Ok(Val::Int(self.ranged(range, |builder| builder.apply(plain(op), a, b))))
     }
 
     fn integer(&mut self, op: IntegerOp, left: Val, right: Val) -> Step<Val> {
@@ -211,10 +183,17 @@ impl Builder<'_> {
         Ok(Val::Int(match op {
             IntegerOp::Quotient => self.divide(Op::Divide, a, b)?,
             IntegerOp::Remainder => self.divide(Op::Remainder, a, b)?,
-            IntegerOp::And => self.apply(Op::And, a, b),
+            IntegerOp::And => {
+                let masks = [a, b].map(|int| self.range_of(int)).into_iter().filter(|range| range.low >= 0);
+                let range = masks.fold(Range::WORD, |range, mask| range.and(Range { low: 0, ..mask }));
+                self.ranged(range, |builder| builder.apply(Op::And, a, b))
+            }
             IntegerOp::Or => self.apply(Op::Or, a, b),
             IntegerOp::Xor => self.apply(Op::Xor, a, b),
-            IntegerOp::ShiftRight => self.apply(Op::ShiftRight, a, b),
+            IntegerOp::ShiftRight => {
+                let range = self.range_of(a).across(self.range_of(b), |int, count| int >> count.clamp(0, 63));
+                self.ranged(range, |builder| builder.apply(Op::ShiftRight, a, b))
+            }
             IntegerOp::ShiftLeft => {
                 let shifted = self.apply(Op::ShiftLeft, a, b);
                 let back = self.apply(Op::ShiftRight, shifted, b);

@@ -2,12 +2,13 @@
 
 use super::calls::Method;
 use super::state::Val;
+use super::texts::FLAGS;
 use super::{Builder, Step};
-use crate::compile::bytecode::{BinaryOp, Comparison, Operand, Reg, UnaryOp};
-use crate::heap::{Name, Tag, layout};
+use crate::compile::bytecode::{Arithmetic, BinaryOp, Comparison, Operand, Reg, UnaryOp};
+use crate::heap::{Name, State, Tag, layout};
 use crate::syntax::ast::Symbol;
 use crate::vm::Standard;
-use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
+use crate::vm::jit::graph::{IntCC, Memory, Op, Ty, Var};
 use crate::vm::jit::runtime::services;
 use crate::vm::jit::tiers::{Case, Tags};
 
@@ -63,14 +64,15 @@ impl Builder<'_> {
                 (BinaryOp::Integer(_), Tag::Int) | (BinaryOp::Compare(_), Tag::Int | Tag::Float) => Way::Numeric,
                 _ if is_equality && builder.finds_standard(case, selector, Standard::Object) => Way::Identity,
                 (BinaryOp::At, Tag::Str) => Way::Text,
+                (BinaryOp::Arithmetic(Arithmetic::Add), Tag::Str) if builder.joins_short_texts(right) => Way::Text,
                 (BinaryOp::At, _) if builder.is_standard_sequence(case, selector) => Way::Sequence,
                 (BinaryOp::Append, Tag::List)
-                    if builder.is_standard_sequence(case, selector) && case.shape.state == crate::heap::State::Open =>
+                    if builder.is_standard_sequence(case, selector) && case.shape.state == State::Open =>
                 {
                     Way::Sequence
                 }
                 (BinaryOp::At, Tag::Map)
-                    if builder.finds_standard(case, selector, Standard::Map) && builder.has_plain_keys(right, 0) =>
+                    if builder.finds_standard(case, selector, Standard::Map) && builder.has_plain_keys(right) =>
                 {
                     Way::Map
                 }
@@ -81,15 +83,14 @@ impl Builder<'_> {
             Way::Numeric if is_equality => builder.number_equals(left, right),
             Way::Numeric => builder.numeric(op, left, right),
             Way::Identity => builder.identical(left, right),
-            Way::Text => builder.character(left, right),
+            Way::Text if op == BinaryOp::At => builder.character(left, right),
+            Way::Text => {
+                let text = builder.joined(&[(left, Tag::Str), (right, Tag::Str)])?;
+                builder.answer(text)
+            }
             Way::Sequence if op == BinaryOp::At => builder.element(left, right),
             Way::Sequence => builder.append(left, right),
-            Way::Map => builder.find_in_map(left, right, |builder, value| {
-                let is_absent = builder.has_tag(value, Tag::Absent);
-                let is_there = builder.not(is_absent);
-                builder.guard(is_there)?;
-                builder.answer(value)
-            }),
+            Way::Map => builder.map_at(left, right),
             Way::Method(method) => builder.send_operator(left, method, selector, &[right]),
             Way::Boolean => unreachable!("only `!` takes this way"),
         })
@@ -117,6 +118,7 @@ impl Builder<'_> {
                 (UnaryOp::Negate, Tag::Int | Tag::Float | Tag::Vec2 | Tag::Vec3) => Way::Numeric,
                 (UnaryOp::Not, Tag::True | Tag::False) => Way::Boolean,
                 (UnaryOp::Size, Tag::Str) => Way::Text,
+                (UnaryOp::Size, Tag::Map) if builder.finds_standard(case, selector, Standard::Map) => Way::Map,
                 (UnaryOp::Size, _) if builder.is_standard_sequence(case, selector) => Way::Sequence,
                 _ => Way::Method(builder.method(case, selector)?),
             })
@@ -137,19 +139,30 @@ impl Builder<'_> {
                 builder.answer(size)
             }
             Way::Method(method) => builder.send_operator(operand, method, selector, &[]),
-            Way::Identity | Way::Map => unreachable!("these are for two operands"),
+            Way::Map => builder.map_size(operand),
+            Way::Identity => unreachable!("it is for two operands"),
         })
     }
 
     pub(super) fn set_index(&mut self, object: Reg, index: Reg, src: Reg) -> Step {
         let (selector, index, value) = (self.vm.realm.selectors.at_put, self.get(index), self.get(src));
-        let choose = |builder: &mut Self, case: &Case| match builder.is_standard_sequence(case, selector) {
-            true => (case.shape.state != crate::heap::State::Frozen).then_some(None),
-            false => builder.method(case, selector).map(Some),
+        let choose = |builder: &mut Self, case: &Case| match case.tag {
+            _ if builder.is_standard_sequence(case, selector) => {
+                (case.shape.state != State::Frozen).then_some(Way::Sequence)
+            }
+            Tag::Map
+                if builder.finds_standard(case, selector, Standard::Map)
+                    && builder.may_change_map()
+                    && builder.has_plain_keys(index) =>
+            {
+                Some(Way::Map)
+            }
+            _ => builder.method(case, selector).map(Way::Method),
         };
-        self.dispatch(self.get(object), choose, |builder, object, method| match method {
-            Some(method) => builder.send_operator(object, method, selector, &[index, value]),
-            None => builder.replace_element(object, index, value),
+        self.dispatch(self.get(object), choose, |builder, object, way| match way {
+            Way::Method(method) => builder.send_operator(object, method, selector, &[index, value]),
+            Way::Map => builder.map_put(object, index, value),
+            _ => builder.replace_element(object, index, value),
         })
     }
 
@@ -178,7 +191,9 @@ impl Builder<'_> {
     /// Two operands, the second as a String if the first is one and it has been nothing else.
     fn expect_texts(&mut self, [left, right]: [Val; 2]) -> Step<[Val; 2]> {
         let are_texts = self.tag_of(left) == Some(Tag::Str) && self.likely_tag(right, 0) == Some(Tag::Str);
-        Ok([left, if are_texts && self.site().failures == 0 { self.expect(right, Tag::Str)? } else { right }])
+        let right = if are_texts && self.site().failures == 0 { self.expect(right, Tag::Str)? } else { right };
+        // Two Strings may be the same though one of them is unmade.
+        Ok([left, right].map(|val| if self.tag_of(val) == Some(Tag::Str) { self.escape(val) } else { val }))
     }
 
     /// Answers `left === right`.
@@ -186,7 +201,8 @@ impl Builder<'_> {
         let [left, right] = self.expect_texts([left, right])?;
         let is_same = self.same_words(left, right);
         let is_plain = |val| matches!(val, Val::Flag(_)) || self.tag_of(val).is_some_and(is_plain_identity);
-        if is_plain(self.state.resolve(left)) || is_plain(self.state.resolve(right)) {
+        let are_interned = self.is_interned(left) && self.is_interned(right);
+        if are_interned || is_plain(self.state.resolve(left)) || is_plain(self.state.resolve(right)) {
             return self.answer_flag(is_same);
         }
         let (yes, no) = (self.flag(true), self.flag(false));
@@ -197,14 +213,13 @@ impl Builder<'_> {
         let is_text = self.has_tag(left, Tag::Str);
         let by_content = |builder: &mut Self| {
             let words = [left_words.0, left_words.1, right_words.0, right_words.1];
-            let (answer, _) = builder.service(services::is_identical as _, &words, Memory::FIXED);
+            let answer = builder.ask(services::is_identical as _, &words)?;
             let flag = builder.compare_to(IntCC::NotEqual, answer, 0);
             builder.answer_flag(flag)
         };
         self.split(is_text, |builder| {
             // Two Strings that are both interned are different.
-            let place = Place { offset: layout::FLAGS, width: Width::Byte, memory: Memory::FIXED };
-            let [own, other] = [left_words.1, right_words.1].map(|text| builder.load_part(text, place, Ty::Word));
+            let [own, other] = [left_words.1, right_words.1].map(|text| builder.load_part(text, FLAGS, Ty::Word));
             let both = builder.apply(Op::And, own, other);
             let interned = builder.apply_to(Op::And, both, layout::INTERNED);
             let are_interned = builder.compare_to(IntCC::NotEqual, interned, 0);

@@ -1,4 +1,4 @@
-//! The elements of Arrays, Lists, Bytes and Strings.
+//! The elements of Arrays, Lists and Bytes.
 
 use super::state::Val;
 use super::{Builder, Step};
@@ -159,12 +159,11 @@ impl Builder<'_> {
         };
         self.split(is_full, |builder| {
             builder.graph.block_mut(builder.state.block).is_cold = true;
-            let (machine, address, one, always) =
-                (builder.machine(), builder.unboxed(list), builder.word(1), builder.flag(true));
+            let (machine, address, one) = (builder.machine(), builder.unboxed(list), builder.word(1));
             let reserve = builder.word((services::reserve as *const ()).expose_provenance() as u64);
             builder.store_ticks();
-            builder.emit(Op::CallIf(RESIZING), Ty::Word, &[always, reserve, machine, address, one]);
-            builder.load_ticks();
+            builder.emit(Op::RareCall(RESIZING), Ty::Word, &[reserve, machine, address, one]);
+            builder.load_spent_ticks();
             builder.state.forget(RESIZING);
             push(builder)
         })?;
@@ -187,15 +186,5 @@ impl Builder<'_> {
         self.guard_unshared(buffer)?;
         self.overwrite(address, OCTET, octet);
         self.answer(value)
-    }
-
-    /// One scalar of a String.
-    pub(super) fn character(&mut self, text: Val, index: Val) -> Step {
-        let index = self.expect(index, Tag::Int)?;
-        let arguments = [self.machine(), self.unboxed(text), self.unboxed(index)];
-        let (head, bits) = self.service(services::character as _, &arguments, Memory::FIXED);
-        let is_ascii = self.compare_to(IntCC::NotEqual, head, 0);
-        self.miss_unless(is_ascii)?;
-        self.answer(Val::Pointer(Tag::Str, bits))
     }
 }

@@ -25,7 +25,11 @@ impl Builder<'_> {
     /// An exit that runs the present instruction again, if need be after some of those before it.
     pub(super) fn exit(&mut self) -> ExitId {
         let most_steps = if self.generation < EXACT_GENERATION { MOST_STEPS_SHARED } else { 0 };
-        if let Some((exit, step)) = self.state.exit.filter(|&(_, step)| self.step_count - step <= most_steps) {
+        // A metered exit puts back a count of ticks, which means nothing once a poll or an allocation has set another.
+        let has_count = |exit: ExitId| self.graph.exits[exit.0 as usize].spilled[0] == self.state.ticks.var;
+        let is_recent =
+            |&(exit, step): &_| self.step_count - step <= most_steps && (!self.is_metered() || has_count(exit));
+        if let Some((exit, step)) = self.state.exit.filter(is_recent) {
             if let Reason::Guard { is_exact } = &mut self.parts.exits[exit.0 as usize].reason {
                 *is_exact &= step == self.step_count;
             }
@@ -56,6 +60,10 @@ impl Builder<'_> {
             held.filter(|(_, held)| !held.is_stored).map(|(slot, held)| (slot, held.val)).collect();
         let objects = self.state.unmade_from(unstored.iter().map(|&(_, val)| val));
         let mut spill = Spill { objects: objects.iter().map(|&(id, _)| id).collect(), ..Spill::default() };
+        // A call has left its own count, and code with no room to start has spent nothing.
+        let is_metered = self.is_metered() && !matches!(reason, Reason::Call | Reason::NoRoom);
+        let owed_ticks =
+            is_metered.then(|| self.source(Val::Int(self.state.ticks.var), &mut spill)).map(|_| self.state.ticks.owed);
         let mut writes: Vec<_> =
             unstored.iter().map(|&(slot, val)| (slot as u32, self.source(val, &mut spill))).collect();
         writes.extend(
@@ -75,6 +83,8 @@ impl Builder<'_> {
             recipes,
             calls,
             is_last_counted: reason == Reason::Call,
+            owed_ticks,
+            native: None,
             owner: Default::default(),
             count: Default::default(),
         });
@@ -116,8 +126,7 @@ impl Builder<'_> {
         if self.vm.jit.dice >> 62 != 0 {
             return;
         }
-        let address = (&raw mut self.vm.jit.dice).expose_provenance();
-        let address = self.word(address as u64);
+        let address = self.address_of(|vm| &raw mut vm.jit.dice);
         let old = self.load(address, 0, Ty::Word, Memory::MACHINE);
         let product = self.apply_to(Op::Multiply, old, MULTIPLIER as i64);
         let new = self.offset(product, 1);

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Builder;
+use super::ticks::Ticks;
 use crate::compile::bytecode::Reg;
 use crate::heap::{ShapeRef, Slot, Tag, Value};
 use crate::vm::jit::flow::Registers;
@@ -109,6 +110,12 @@ pub enum Fact {
         val: Val,
     },
     Flag(Var, bool),
+    /// Where a search has found a key.
+    Position {
+        map: Var,
+        key: Val,
+        position: Var,
+    },
     Shapes(Var, Rc<[ShapeRef]>),
     /// The value with this head is of a known type.
     Refined(Var, Val),
@@ -119,6 +126,7 @@ impl Fact {
         match self {
             Fact::Loaded { place: Place { memory, .. }, .. } | Fact::Holds { memory, .. } => *memory,
             Fact::Shapes(..) => Memory::SHAPE,
+            Fact::Position { .. } => Memory::KEYS,
             Fact::Computed { .. } | Fact::Flag(..) | Fact::Refined(..) => Memory::FIXED,
         }
     }
@@ -132,9 +140,7 @@ pub struct State {
     /// In the order of their serial numbers. Only those that merging paths have from before they parted are kept.
     pub facts: Vec<(u32, Fact)>,
     pub allocations: Vec<(u32, Allocation)>,
-    /// The ticks that are left, and whether the machine's own count says the same.
-    pub ticks: Var,
-    pub are_ticks_stored: bool,
+    pub ticks: Ticks,
     /// An exit with no effect since, which guards may still take, and the step that made it.
     pub exit: Option<(ExitId, usize)>,
 }
@@ -142,7 +148,7 @@ pub struct State {
 impl Default for State {
     fn default() -> State {
         let (block, regs, facts, allocations) = Default::default();
-        State { block, regs, facts, allocations, ticks: Var(0), are_ticks_stored: false, exit: None }
+        State { block, regs, facts, allocations, ticks: Ticks::of(Var(0), false), exit: None }
     }
 }
 

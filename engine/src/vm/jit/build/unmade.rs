@@ -48,6 +48,11 @@ impl Builder<'_> {
         let Some(unmade) = self.state.unmade(val).cloned() else { return self.state.resolve(val) };
         let count = unmade.contents.len();
         let (tag, cell, first) = match unmade.recipe {
+            Recipe::Text => {
+                let made = self.make_text(&unmade.contents);
+                *self.record(val) = Allocation::Made(made);
+                return made;
+            }
             Recipe::Object { shape, room, .. } => {
                 let room = count.max(room.into());
                 let cell = self.allocate_object(Header::object(room), layout::OBJECT_BYTES + room * SLOT, shape);
@@ -110,8 +115,8 @@ impl Builder<'_> {
     }
 
     fn allocate(&mut self, header: Header, bytes: usize) -> Var {
-        let cell = self.emit(Op::Allocate { bytes: bytes as u32 }, Ty::Word, &[self.state.ticks]);
-        (self.state.ticks, self.state.are_ticks_stored) = (self.emit(Op::Second, Ty::Word, &[cell]), false);
+        let cell = self.emit(Op::Allocate { bytes: bytes as u32 }, Ty::Word, &[self.state.ticks.var]);
+        (self.state.ticks.var, self.state.ticks.is_stored) = (self.emit(Op::Second, Ty::Word, &[cell]), false);
         let address = self.vm.heap.colour_address();
         let address = self.word(address as u64);
         let colour =

@@ -90,6 +90,7 @@ impl Builder<'_> {
                 Recipe::Cell => Tag::Cell,
                 Recipe::Closure(_) => Tag::Closure,
                 Recipe::Array(_) => Tag::Array,
+                Recipe::Text => Tag::Str,
             },
         })
     }

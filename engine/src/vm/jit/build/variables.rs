@@ -141,8 +141,7 @@ impl Builder<'_> {
     }
 
     fn new_home(&mut self) -> Val {
-        let address = (&raw mut self.vm.next_home).expose_provenance();
-        let address = self.word(address as u64);
+        let address = self.address_of(|vm| &raw mut vm.next_home);
         let last = self.load(address, 0, Ty::Word, Memory::MACHINE);
         let number = self.offset(last, 1);
         self.store(address, 0, number, Memory::MACHINE);
@@ -153,8 +152,7 @@ impl Builder<'_> {
 
     /// The method home that the caller of the outermost frame has handed over.
     fn handed_home(&mut self) -> Val {
-        let address = (&raw mut self.vm.method_home).expose_provenance();
-        let address = self.word(address as u64);
+        let address = self.address_of(|vm| &raw mut vm.method_home);
         let holder = self.load(address, 0, Ty::Word, Memory::MACHINE);
         let (head, bits) = self.words(self.get(0));
         let (head, bits) = self.service(services::method_home as _, &[holder, head, bits], Memory::FIXED);

@@ -36,7 +36,6 @@ pub enum Callee {
     Native {
         closure: Gc<Closure>,
         run: NativeFn,
-        is_rooted: bool,
     },
 }
 
@@ -91,13 +90,17 @@ impl Vm {
         Words::SURFACED
     }
 
-    /// Has a script take over from a native once the frames have surfaced, and the next code for `frame` expect that.
-    #[cold]
-    fn forward_unrooted(&mut self, frame: Frame, window: usize, closure: Gc<Closure>, count: usize) -> Raised {
-        frame.code.warmth.profile().inspect(|profile| profile.site_mut(frame.index).has_more_callees = true);
-        self.drop_machine_code();
-        self.stack.set(window, closure.value());
-        self.hold(Pending::Again { window, count })
+    /// For a native that was expected to start no script, and has given no value. If it has forwarded after all, the
+    /// script takes over once the frames have surfaced, and the next code for `frame` expects that.
+    pub(super) fn conclude_direct_call(&mut self, frame: Frame, step: &Step) {
+        let raised = self.take_forward(Raised::ESCAPED).map_or_else(std::convert::identity, |(closure, count)| {
+            let window = frame.base + step.link.window();
+            frame.code.warmth.recorded().site_mut(frame.index).has_more_callees = true;
+            self.drop_machine_code();
+            self.stack.set(window, closure.value());
+            self.hold(Pending::Again { window, count })
+        });
+        self.surface_raised(frame, raised);
     }
 
     #[cold]
@@ -121,8 +124,7 @@ enum Nested {
 /// What a function's entry is until it has machine code.
 pub(super) unsafe extern "C" fn interpret<const IS_METHOD: bool>(vm: &mut Vm, regs: Regs) -> Words {
     let (base, epoch) = (vm.base_of(regs), vm.jit.epoch);
-    let function =
-        function_of(vm.stack.get(base - BASE_OFFSET).as_plain_closure().expect("a window starts with its Closure"));
+    let function = vm.function_at(base);
     vm.regs = regs;
     // The caller's exit writes the real link, if one is ever needed.
     vm.stack.set(base - 1, Link::new(0, 0, Pc::exit()).0);
@@ -189,16 +191,16 @@ pub extern "C" fn invoke(vm: &mut Vm, regs: Regs, step: &Step) -> Words {
     vm.conclude(frame, epoch, Some(step.link.dst() as Reg), outcome)
 }
 
-/// A native that takes its arguments as they are. Pointers are rooted only if it is expected to start a script.
+/// A native that takes its arguments as they are, and may start a script.
 pub extern "C" fn native(vm: &mut Vm, regs: Regs, step: &Step) -> Words {
-    let Callee::Native { closure, run, .. } = step.callee else { unreachable!("the step is a native's") };
+    let Callee::Native { closure, run } = step.callee else { unreachable!("the step is a native's") };
     let (own, epoch) = (regs.above(step.base), vm.jit.epoch);
     let window = own.above(step.link.window());
     window.nth(0).set_unbarriered(closure.value());
     window.nth(1).set_unbarriered(step.link.0);
     vm.regs = own;
     // SAFETY: the window is inside the frame, and this is a native's call.
-    match run(vm, unsafe { Args::new(window.as_ptr(), step.count) }) {
+    match run.call(vm, unsafe { Args::new(window.as_ptr(), step.count) }) {
         Ok(value) if vm.jit.epoch == epoch => Words::of(value),
         outcome => conclude_native(vm, regs, step, epoch, outcome),
     }
@@ -214,9 +216,6 @@ fn conclude_native(vm: &mut Vm, regs: Regs, step: &Step, epoch: u64, outcome: Ou
             Ok(Nested::Done(step.link.next()))
         }
         Err(Err(raised)) => Err(raised),
-        Err(Ok((closure, count))) if matches!(step.callee, Callee::Native { is_rooted: false, .. }) => {
-            Err(vm.forward_unrooted(frame, window, closure, count))
-        }
         Err(Ok((closure, count))) if count >= function_of(closure).ready_count.get() && vm.jit.epoch == epoch => {
             return enter_function::<false>(vm, closure, window, step.link);
         }

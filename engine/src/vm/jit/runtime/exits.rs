@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 use glam::Vec3;
 
+use super::calls::Step;
 use super::{Resume, Words};
-use crate::heap::{ClosureParts, ShapeRef, Tag, Value};
+use crate::heap::{ClosureParts, ShapeRef, Slot, Tag, Value};
 use crate::vm::code::CodeRef;
 use crate::vm::dispatch::Regs;
 use crate::vm::function::FunctionRef;
@@ -75,6 +76,14 @@ pub enum Recipe {
     /// Its contents are its `this`, then its captures.
     Closure(FunctionRef),
     Array(ShapeRef),
+    /// A String. Its contents are its pieces, each a short String or a small Integer.
+    Text,
+}
+
+impl Recipe {
+    pub fn is_data(self) -> bool {
+        matches!(self, Recipe::Object { .. } | Recipe::Array(_))
+    }
 }
 
 pub struct Exit {
@@ -90,6 +99,10 @@ pub struct Exit {
     pub calls: Vec<(CodeRef, usize)>,
     /// Whether the last of those is one that has been counted after all.
     pub is_last_counted: bool,
+    /// In metered code: the ticks that are left are the first word that is spilled, less these.
+    pub owed_ticks: Option<u16>,
+    /// The call of a native that machine code has made by itself, and that has given no value.
+    pub native: Option<Box<Step>>,
     pub owner: Cell<Option<CompiledRef>>,
     pub count: Cell<u32>,
 }
@@ -117,7 +130,7 @@ impl Vm {
     /// Every object is allocated before any is filled, since they may hold each other.
     fn make_objects(&mut self, exit: &Exit) -> Vec<Value> {
         let made: Vec<Value> =
-            exit.recipes.iter().map(|(recipe, contents)| self.make_empty(*recipe, contents.len())).collect();
+            exit.recipes.iter().map(|(recipe, contents)| self.make_empty(*recipe, contents)).collect();
         for ((recipe, contents), &value) in exit.recipes.iter().zip(&made) {
             let contents: Vec<Value> = contents.iter().map(|&source| self.read_spilled(source, &made)).collect();
             let (object, mut contents) = (value.as_object(), contents.into_iter());
@@ -142,8 +155,14 @@ impl Vm {
         made
     }
 
-    fn make_empty(&mut self, recipe: Recipe, count: usize) -> Value {
+    /// A String holds no other recipe, so it is made whole.
+    fn make_empty(&mut self, recipe: Recipe, contents: &[Source]) -> Value {
+        let count = contents.len();
         match recipe {
+            Recipe::Text => {
+                let pieces: Vec<Slot> = contents.iter().map(|&it| Slot::new(self.read_spilled(it, &[]))).collect();
+                self.heap.string_of_pieces(&pieces).value()
+            }
             Recipe::Object { root, room, .. } => self.heap.object(root, count.max(room.into())),
             Recipe::Cell => self.heap.var_cell(Value::NULL),
             Recipe::Closure(function) => {
@@ -161,7 +180,12 @@ impl Vm {
         }
     }
 
+    fn restore_ticks(&mut self, exit: &Exit) {
+        exit.owed_ticks.inspect(|&owed| self.heap.ticks = self.jit.spill[0] as i32 - i32::from(owed));
+    }
+
     fn rebuild_frames(&mut self, regs: Regs, exit: &Exit) {
+        exit.native.iter().for_each(|step| self.conclude_direct_call(step.frame(self, regs), step));
         let window = self.base_of(regs) - BASE_OFFSET;
         let base = window + exit.base;
         let made = if exit.recipes.is_empty() { Vec::new() } else { self.make_objects(exit) };
@@ -180,17 +204,24 @@ impl Vm {
 
 /// Leaves by `exit`, unless a poll has done so already.
 pub(super) extern "C" fn leave(vm: &mut Vm, regs: Regs, exit: Option<&Exit>) -> Words {
-    exit.inspect(|exit| vm.rebuild_frames(regs, exit));
+    if let Some(exit) = exit {
+        vm.restore_ticks(exit);
+        vm.rebuild_frames(regs, exit);
+    }
     Words::SURFACED
 }
 
 /// Collects, with what `exit` spilled as roots. If more than that is needed it leaves, and says so in the spill buffer.
 pub(super) extern "C" fn poll(vm: &mut Vm, regs: Regs, exit: &Exit) {
+    vm.restore_ticks(exit);
+    let is_short_of_fuel = vm.is_short_of_fuel();
+    let is_stopped = !is_short_of_fuel && (vm.is_aborting() || vm.is_interrupted());
     let refill = if vm.limits.jit.stress == Some(JitStress::Eager) { 0 } else { TICKS_PER_POLL };
-    vm.heap.ticks = vm.jit.banked_ticks.take().filter(|&ticks| ticks > 0).unwrap_or(refill);
+    let wanted = vm.jit.banked_ticks.take().filter(|&ticks| ticks > 0).unwrap_or(refill);
+    vm.grant_ticks(if is_short_of_fuel { 0 } else { wanted });
     vm.heap.age();
-    vm.install_finished();
-    let mut must_leave = vm.is_aborting() || vm.is_interrupted();
+    let is_outdated = vm.sample_compiled(exit.owner.get().expect("running code has an owner"));
+    let mut must_leave = is_outdated || is_short_of_fuel || is_stopped;
     if !must_leave && (vm.heap.wants_step() || vm.stress.is_some()) {
         let sources =
             exit.writes.iter().map(|(_, source)| source).chain(exit.recipes.iter().flat_map(|(_, contents)| contents));
@@ -205,7 +236,10 @@ pub(super) extern "C" fn poll(vm: &mut Vm, regs: Regs, exit: &Exit) {
         vm.pending = Default::default();
         vm.rebuild_frames(regs, exit);
         let Some(Resume::Exit { base, .. }) = vm.jit.resume else { unreachable!("a poll is not a call") };
-        vm.jit.resume = Some(Resume::Poll { base, pc: exit.code.pc(exit.index) });
+        // Only a tick may find that the fuel is gone.
+        let pc = exit.code.pc(exit.index);
+        vm.jit.resume =
+            Some(if is_short_of_fuel { Resume::Go { base, pc, result: None } } else { Resume::Poll { base, pc } });
     }
     vm.jit.spill[0] = must_leave.into();
 }

@@ -13,6 +13,8 @@ use crate::compile::bytecode::WINDOW_HEAD;
 use crate::heap::{Slot, Value};
 use crate::vm::dispatch::{Pc, Regs};
 use crate::vm::fault::Pending;
+use crate::vm::native::Words;
+use crate::vm::poll::TICKS_PER_POLL;
 use crate::vm::stack::{BASE_OFFSET, Frame, Link};
 use crate::vm::{Args, Outcome, Vm};
 
@@ -22,26 +24,15 @@ const STACK_RESERVE: usize = if cfg!(debug_assertions) { 160 * 1024 } else { 96 
 const MOST_STACK_BYTES: usize = 256 * 1024;
 /// No frame's base is nearer than this to its caller's, which bounds their count without counting them.
 const LEAST_FRAME_BYTES: usize = WINDOW_HEAD as usize * size_of::<Slot>();
+/// What one function's machine code may spend with no poll.
+pub(super) const MOST_UNPOLLED_TICKS: u64 = 2048;
+/// Machine code runs only while it cannot reach the end of the fuel before it has polled.
+const FUEL_RESERVE: u64 = 2 * (TICKS_PER_POLL as u64 + MOST_UNPOLLED_TICKS);
 pub(super) const SPILL_WORDS: usize = 1024;
 
-/// A value; or a head of zero, from code that has surfaced.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Words(u64, u64);
-
 impl Words {
-    const SURFACED: Words = Words(0, 0);
-
-    #[inline(always)]
-    fn of(value: Value) -> Words {
-        Words(value.head(), value.bits())
-    }
-
-    #[inline(always)]
-    fn value(self) -> Option<Value> {
-        // SAFETY: machine code and its services answer only the words of values.
-        (self.0 != 0).then(|| unsafe { Value::from_words(self.0, self.1) })
-    }
+    /// What code answers when it has surfaced.
+    const SURFACED: Words = Words::NONE;
 }
 
 /// Runs a frame whose window is filled. It neither reads the link nor counts the call.
@@ -151,9 +142,20 @@ impl Vm {
         }
     }
 
+    #[inline(always)]
+    fn is_short_of_fuel(&self) -> bool {
+        self.limits.fuel.is_some_and(|fuel| fuel < self.heap.spent() + FUEL_RESERVE)
+    }
+
+    /// For whoever grants ticks: machine code that is waiting below must not go on to spend the last of the fuel.
+    #[inline]
+    pub(in crate::vm) fn mind_fuel_reserve(&mut self) {
+        self.jit.epoch += u64::from(self.jit.floor().is_some() && self.is_short_of_fuel());
+    }
+
     /// Runs the frame at `base` in machine code. Answers where the interpreter goes on; or nothing, if there is no room to start.
     #[inline(always)]
-    pub(super) fn run_compiled(&mut self, base: usize, (run, extent): (MachineFn, usize)) -> Option<Pc> {
+    pub(super) fn run_compiled(&mut self, base: usize, (run, extent): (MachineFn, usize), is_call: bool) -> Option<Pc> {
         let outer = self.jit.activation;
         let here = (&raw const outer).addr();
         let machine_limit = match outer.floor {
@@ -163,10 +165,13 @@ impl Vm {
         let depth_bytes = usize::try_from(self.calls_left).ok()?.saturating_mul(LEAST_FRAME_BYTES);
         if here < machine_limit
             || depth_bytes < extent * size_of::<Slot>()
+            || self.is_short_of_fuel()
             || self.reserve_stack(base + extent).is_err()
         {
             return None;
         }
+        // Metered code pays for its own call, which the interpreter has done already.
+        self.heap.ticks += i32::from(is_call && self.limits.fuel.is_some());
         let regs = self.regs;
         self.jit.activation = Activation {
             floor: outer.floor.or(Some(base)),

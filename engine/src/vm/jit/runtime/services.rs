@@ -24,6 +24,11 @@ impl Words {
     }
 
     #[inline(always)]
+    fn position(found: Option<usize>) -> Words {
+        Words(1, found.map_or(u64::MAX, |position| position as u64))
+    }
+
+    #[inline(always)]
     fn flag(is_set: bool) -> Words {
         Words(is_set.into(), 0)
     }
@@ -44,14 +49,39 @@ pub extern "C" fn reserve(vm: &mut Vm, sequence: Gc<Sequence>, additional: usize
     _ = sequence.reserve(&mut vm.heap, additional);
 }
 
+/// Its answer is in the second word. It declines a value whose comparison must be paid for.
 pub extern "C" fn is_identical(left: Words, right: Words) -> Words {
-    Words::flag(left.given().is_identical(right.given()))
+    let (left, right) = (left.given(), right.given());
+    if left.is_bulky() { Words::DECLINED } else { Words(1, left.is_identical(right).into()) }
 }
 
-/// The value of a key that overrides nothing, or an absent one. It notes where that is in `position`.
-pub extern "C" fn map_get(map: Gc<MapObject>, key: Words, position: &Cell<usize>) -> Words {
-    let found = map.find(key.given()).inspect(|&found| position.set(found));
-    Words::of(found.map_or(Value::ABSENT, |found| map.value_at(found)))
+/// The second word is the position of a key that overrides nothing, or a negative one. It declines a bulky key.
+pub extern "C" fn find(map: Gc<MapObject>, key: Words) -> Words {
+    if key.given().is_bulky() { Words::DECLINED } else { Words::position(map.find(key.given())) }
+}
+
+/// These two never decline, and note in `last` where they have found it.
+pub extern "C" fn find_int(map: Gc<MapObject>, key: i64, last: &Cell<usize>) -> Words {
+    Words::position(map.find_int(key).inspect(|&found| last.set(found)))
+}
+
+pub extern "C" fn find_string(map: Gc<MapObject>, key: Gc<Str>, last: &Cell<usize>) -> Words {
+    Words::position(map.find_string(key).inspect(|&found| last.set(found)))
+}
+
+/// For a key that is not there.
+pub extern "C" fn add_key(vm: &mut Vm, map: Gc<MapObject>, key: Words, value: Words) -> Words {
+    Words::flag(map.append(&mut vm.heap, key.given(), value.given(), None).is_ok())
+}
+
+pub extern "C" fn remove_key(vm: &mut Vm, map: Gc<MapObject>, position: usize) -> Words {
+    Words::offer(map.remove_at(&mut vm.heap, position).ok())
+}
+
+/// The String of the `count` pieces from `first` on.
+pub extern "C" fn join(vm: &mut Vm, first: *const Slot, count: usize) -> Words {
+    // SAFETY: machine code has just written that many values there, in the spill buffer, which the heap never touches.
+    Words::of(vm.heap.string_of_pieces(unsafe { std::slice::from_raw_parts(first, count) }).value())
 }
 
 /// Starts the `each` whose registers begin at `state`, if the interpreter would walk its source itself.
@@ -65,11 +95,6 @@ pub extern "C" fn continue_walk(state: Regs) -> Words {
         (1..).zip([cursor, first, second]).for_each(|(index, value)| state.nth(index).set_unbarriered(value));
     });
     Words::flag(advanced.is_some())
-}
-
-/// One scalar of a String, if it is ASCII.
-pub extern "C" fn character(vm: &mut Vm, text: Gc<Str>, index: usize) -> Words {
-    Words::offer(text.as_str().as_bytes().get(index).filter(|_| text.is_ascii()).map(|&byte| vm.realm.character(byte)))
 }
 
 /// The method home that a send has handed over, where nobody means the receiver.

@@ -26,6 +26,7 @@ pub struct Compiled {
     /// Whether all that it assumes still holds, and nothing has replaced it.
     pub is_valid: Cell<bool>,
     pub failures: Cell<u32>,
+    pub polls: Cell<u32>,
     job: Arc<Job>,
 }
 
@@ -38,8 +39,8 @@ impl Compiled {
         parts: Parts,
         job: Arc<Job>,
     ) -> Compiled {
-        let (run, is_valid, failures) = (Cell::new(None), Cell::new(true), Cell::new(0));
-        Compiled { function, code, index, generation, parts, run, is_valid, failures, job }
+        let (run, is_valid, failures, polls) = (Cell::new(None), Cell::new(true), Cell::new(0), Cell::new(0));
+        Compiled { function, code, index, generation, parts, run, is_valid, failures, polls, job }
     }
 
     fn machine_code(&self) -> Option<&MachineCode> {
@@ -65,7 +66,7 @@ impl Trace for Compiled {
 
 impl Vm {
     /// Installs whatever the worker has finished, if it is still valid.
-    pub(in crate::vm::jit) fn install_finished(&mut self) {
+    pub(super) fn install_finished(&mut self) {
         while let Some(place) = self.jit.pending.iter().position(|compiled| compiled.job.outcome.get().is_some()) {
             let compiled = self.jit.pending.remove(place);
             match compiled.job.outcome.get().expect("it has finished") {
@@ -88,7 +89,7 @@ impl Vm {
     }
 
     fn install_code(&mut self, compiled: CompiledRef, run: MachineFn) {
-        let profile = compiled.code.warmth.profile().expect("compiled code has a profile");
+        let profile = compiled.code.warmth.recorded();
         let old = profile.site(compiled.index).entry;
         old.inspect(|&old| self.retire(old));
         self.heap.account(compiled.code_bytes());
@@ -111,7 +112,7 @@ impl Vm {
     pub(super) fn retire(&mut self, compiled: CompiledRef) {
         compiled.is_valid.set(false);
         self.heap.shade_cell(compiled);
-        let profile = compiled.code.warmth.profile().expect("compiled code has a profile");
+        let profile = compiled.code.warmth.recorded();
         if profile.site_mut(compiled.index).entry.take_if(|entry| *entry == compiled).is_some() {
             self.point_callers(compiled, false);
             self.jit.retired.extend((self.jit.depth > 0).then_some(compiled));

@@ -7,8 +7,7 @@
 use crate::vm::Vm;
 use crate::vm::code::CodeRef;
 use crate::vm::dispatch::{Handler, Pc, Regs};
-use crate::vm::function::function_of;
-use crate::vm::stack::{BASE_OFFSET, Frame, Link};
+use crate::vm::stack::{Frame, Link};
 
 /// A function may have several addresses, but this has one value.
 static DETOUR: Handler = |pc: Pc, regs: Regs, vm: &mut Vm| {
@@ -25,28 +24,28 @@ impl Vm {
     fn detour(&mut self, pc: Pc) -> Pc {
         self.settle_home();
         let base = self.base();
-        let closure = self.stack.get(base - BASE_OFFSET).as_plain_closure();
-        let function = function_of(closure.expect("a window starts with its Closure"));
+        let function = self.function_at(base);
         let frame = |vm: &Vm| vm.frame(base, pc).expect("only a script runs instructions");
-        let code = function.machine.at(pc).or_else(|| {
+        let found = function.machine.at(pc).map(|code| (code, true)).or_else(|| {
             let Frame { code, index, .. } = frame(self);
-            let entry = code.warmth.profile().expect("only profiled code has detours").site(index).entry;
-            entry.filter(|entry| entry.parts.is_worth_entering).and_then(|it| Some((it.run.get()?, it.parts.extent)))
+            let entry = code.warmth.recorded().site(index).entry.filter(|entry| entry.parts.is_worth_entering)?;
+            Some(((entry.run.get()?, entry.parts.extent), entry.parts.is_whole_function))
         });
-        code.and_then(|code| self.run_compiled(base, code)).unwrap_or_else(|| self.displace(frame(self)))
+        let next = found.and_then(|(code, is_call)| self.run_compiled(base, code, is_call));
+        next.unwrap_or_else(|| self.displace(frame(self)))
     }
 
     /// Records the instruction that `frame` is at, and lets it run in the interpreter.
     #[inline(never)]
     pub(in crate::vm::jit) fn displace(&mut self, frame: Frame) -> Pc {
-        let (pc, profile) = (frame.pc(), frame.code.warmth.profile().expect("only profiled code has detours"));
+        let (pc, profile) = (frame.pc(), frame.code.warmth.recorded());
         let last = self.restore_displaced().filter(|&(code, _)| code == frame.code).map(|(_, index)| index);
         if is_detoured(pc) {
             profile.observe(self, frame, last);
             self.unpatch(frame.code, frame.index);
             self.jit.displaced = Some((frame.code, frame.index));
-            let ticks = std::mem::take(&mut self.heap.ticks);
-            self.jit.banked_ticks.get_or_insert(ticks);
+            self.jit.banked_ticks.get_or_insert(self.heap.ticks);
+            self.heap.ask_for_poll();
         }
         pc
     }
@@ -57,12 +56,11 @@ impl Vm {
 
     /// For a poll before `frame` goes on. Answers whether it is an early one, which is no sample.
     pub(super) fn end_detour(&mut self, frame: Frame) -> bool {
-        let is_entering = frame.index == 0 || frame.index == frame.code.proto.method_entry as usize;
+        let is_entering = frame.code.proto.is_entry(frame.index);
         if let Some((code, index)) = self.jit.displaced {
             let caller = Link(self.stack.get(frame.base - 1)).next().previous();
             if is_entering && caller == code.pc(index) {
-                let closure = self.stack.get(frame.base - BASE_OFFSET).as_plain_closure();
-                let callee = function_of(closure.expect("a window starts with its Closure"));
+                let callee = self.function_at(frame.base);
                 code.warmth.profile().inspect(|profile| profile.add_callee(index, callee));
                 if frame.code.warmth.profile.get().is_none() {
                     self.record(frame.code, 0);
@@ -75,12 +73,12 @@ impl Vm {
         self.patch(frame.code, frame.index);
         let banked = self.jit.banked_ticks.take().filter(|&ticks| ticks > 0);
         self.jit.displaced = self.jit.displaced.filter(|_| banked.is_some() && is_detoured(frame.pc()));
-        banked.map(|ticks| self.heap.ticks = ticks - 1).is_some()
+        banked.map(|ticks| self.grant_ticks(ticks - 1)).is_some()
     }
 
     /// Has each instruction of profiled code recorded at least `count` more times.
     pub(super) fn arm(&mut self, code: CodeRef, count: u8) {
-        let profile = code.warmth.profile().expect("it is profiled");
+        let profile = code.warmth.recorded();
         for index in 0..code.proto.ops.len() {
             let wanted = profile.site(index).wanted;
             profile.site_mut(index).wanted = wanted.max(count);

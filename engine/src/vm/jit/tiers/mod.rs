@@ -1,7 +1,8 @@
 //! When code is profiled, compiled, compiled again and given up on.
 //!
-//! The interpreter pays nothing to find hot code: each poll is a sample, and gives its function and the nearest callers some heat. A warm
-//! function is profiled. A hot one is compiled from its entry if it is called often, and otherwise from a loop.
+//! The interpreter pays nothing to find hot code: each poll is a sample, and gives its function and the nearest callers
+//! some heat. A warm function is profiled. A hot one is compiled from its entry if it is called often, and otherwise from
+//! a loop. Machine code that goes on to run for long is compiled once more, *ambitiously*, if there is more to gain.
 
 mod compiled;
 mod detour;
@@ -15,7 +16,7 @@ use smallvec::SmallVec;
 
 pub(super) use self::compiled::{Compiled, CompiledRef};
 pub use self::profile::Profile;
-pub(super) use self::profile::{Case, Site, Tags};
+pub(super) use self::profile::{Case, LEAST_LONG_TEXT, MODEST, Site, Tags, Traits};
 pub(super) use self::watches::{Watch, Watches};
 use super::backend::{Job, Worker};
 use super::runtime::{Exit, Reason};
@@ -25,8 +26,8 @@ use crate::heap::Marker;
 use crate::vm::Vm;
 use crate::vm::code::CodeRef;
 use crate::vm::dispatch::Pc;
-use crate::vm::function::{FunctionRef, function_of};
-use crate::vm::stack::{BASE_OFFSET, Frame};
+use crate::vm::function::FunctionRef;
+use crate::vm::stack::Frame;
 
 /// In samples, which are some microseconds apart.
 const WARM: u32 = 2;
@@ -38,6 +39,8 @@ const FIRST_RECORDS: u8 = 8;
 const MORE_RECORDS: u8 = 3;
 /// The first version is replaced after this many failures, and each later one after twice as many as the last.
 const FIRST_PATIENCE: u32 = 16;
+/// After so many polls, machine code has run for several times as long as an ambitious compilation takes.
+const AMBITIOUS_POLLS: u32 = 1500;
 const MOST_GENERATIONS: u8 = 12;
 const MOST_INSTRUCTIONS: usize = 20_000;
 /// Bounds one machine's code. The collector frees that of dead functions.
@@ -51,6 +54,8 @@ pub struct Warmth {
     reluctance: Cell<u32>,
     /// How often it has been due to be recorded.
     rounds: Cell<u32>,
+    /// Whether time has been spent in it, and not only in what it calls.
+    is_busy: Cell<bool>,
     profile: OnceCell<Option<Box<Profile>>>,
 }
 
@@ -62,6 +67,12 @@ impl Warmth {
     #[inline(always)]
     pub(super) fn profile(&self) -> Option<&Profile> {
         self.profile.get()?.as_deref()
+    }
+
+    /// The profile of code that has detours, or is being compiled, or has been.
+    #[inline(always)]
+    pub(super) fn recorded(&self) -> &Profile {
+        self.profile().expect("the code has a profile")
     }
 }
 
@@ -76,10 +87,11 @@ impl Vm {
         let is_early = self.end_detour(frame);
         self.install_finished();
         if self.limits.jit.stress.is_some() {
-            self.heap.ticks = 0;
+            self.heap.ask_for_poll();
         } else if is_early {
             return;
         }
+        frame.code.warmth.is_busy.set(true);
         // Above machine code, a link may lead to a frame that is not written.
         if self.jit.floor().is_some() {
             return self.heat(frame);
@@ -143,25 +155,24 @@ impl Vm {
         };
         let Some(index) = entries.chain(loops).find(is_wanted) else { return };
         code.warmth.reluctance.set(if self.limits.jit.stress.is_some() { 0 } else { 3 * HOT });
-        let closure = self.stack.get(frame.base - BASE_OFFSET).as_plain_closure();
-        self.start_compiling(function_of(closure.expect("a window starts with its Closure")), code, index);
+        self.start_compiling(self.function_at(frame.base), code, index);
     }
 
     fn start_compiling(&mut self, function: FunctionRef, code: CodeRef, index: usize) {
-        let profile = code.warmth.profile().expect("hot code has a profile");
+        let profile = code.warmth.recorded();
         self.settle_home();
         if self.limits.jit.stress.is_none() {
             self.jit.worker = self.jit.worker.take().or_else(Worker::shared);
         }
-        let generation = profile.site(index).generation;
+        let (generation, is_ambitious) = (profile.site(index).generation, profile.site(index).is_ambitious);
         profile.site_mut(index).generation += 1;
         self.log(code, index, format_args!("is hot"));
         let has_room = self.jit.watches.code_bytes() < MOST_CODE_BYTES;
-        let Some(built) = has_room.then(|| build::build(self, code, index, generation)).flatten() else {
+        let Some(built) = has_room.then(|| build::build(self, code, index, generation, is_ambitious)).flatten() else {
             profile.site_mut(index).generation = MOST_GENERATIONS;
             return self.log(code, index, format_args!("is too large to compile"));
         };
-        let job = Job::new(built.graph);
+        let job = Job::new(built.graph, built.parts.codes.iter().any(|code| code.warmth.is_busy.get()));
         let compiled = self.heap.boxed(Compiled::new(function, code, index, generation, built.parts, job.clone()));
         compiled.parts.exits.iter().for_each(|exit| exit.owner.set(Some(compiled)));
         self.jit.watches.add(compiled, built.watches);
@@ -171,6 +182,24 @@ impl Vm {
             return self.install_finished();
         }
         self.jit.worker.iter().for_each(|worker| worker.submit(&job));
+    }
+
+    /// What a poll in machine code does for the compiler. Answers whether the code should leave, for a better version.
+    pub(super) fn sample_compiled(&mut self, compiled: CompiledRef) -> bool {
+        self.install_finished();
+        compiled.polls.set(compiled.polls.get().saturating_add(1));
+        let due = if self.limits.jit.stress.is_some() { 4 } else { AMBITIOUS_POLLS };
+        if compiled.polls.get() == due && compiled.parts.has_more_to_gain && compiled.is_valid.get() {
+            let Compiled { function, code, index, generation, .. } = **compiled;
+            let mut site = code.warmth.recorded().site_mut(index);
+            // A replacement that is on its way will get here by itself.
+            if site.generation == generation + 1 {
+                (site.generation, site.is_ambitious) = (generation, true);
+                drop(site);
+                self.start_compiling(function, code, index);
+            }
+        }
+        !compiled.is_valid.get() && !compiled.parts.is_whole_function
     }
 
     /// Learns from an exit that was just taken. `frame` is the one that goes on.
@@ -197,7 +226,7 @@ impl Vm {
         for exit in compiled.parts.exits.iter().filter(|exit| exit.count.get() > 0) {
             let (count, reason) = (exit.count.get(), exit.reason.words());
             self.log(exit.code, exit.index, format_args!("left machine code {count} times: {reason}"));
-            let mut site = exit.code.warmth.profile().expect("compiled code has a profile").site_mut(exit.index);
+            let mut site = exit.code.warmth.recorded().site_mut(exit.index);
             match exit.reason {
                 _ if count < patience / 4 => {}
                 Reason::Guard { is_exact: true } => site.failures = site.failures.saturating_add(1),
@@ -215,7 +244,7 @@ impl Vm {
     /// Notes that a task has waited at `exit`. Leaving and entering machine code would cost more than it saves there.
     pub(super) fn after_suspension(&mut self, exit: &Exit) {
         for &(code, index) in &exit.calls {
-            code.warmth.profile().expect("compiled code has a profile").site_mut(index).suspends = true;
+            code.warmth.recorded().site_mut(index).suspends = true;
         }
         let compiled = exit.owner.get().expect("running code has an owner");
         exit.count.set(exit.count.get().saturating_add(1));

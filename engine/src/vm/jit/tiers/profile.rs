@@ -75,6 +75,40 @@ impl Case {
     }
 }
 
+/// The Integers that are not [`Traits::LARGE`] are at most this far from zero.
+pub const MODEST: i64 = 1 << 30;
+pub const LEAST_LONG_TEXT: usize = 85;
+
+bitflags::bitflags! {
+    /// What has been true of an instruction's values, at least once.
+    #[derive(Clone, Copy, Default)]
+    pub struct Traits: u8 {
+        /// Its subject was a negative Integer.
+        const NEGATIVE = 1;
+        /// An Integer was not modest, or a String was not short.
+        const LARGE = 2;
+        const NON_ASCII = 4;
+        /// A Map's keys were not in counting order.
+        const SCATTERED = 8;
+    }
+}
+
+impl Traits {
+    fn of(value: Value) -> Traits {
+        let mut traits = Traits::empty();
+        if let Some(int) = value.as_int() {
+            traits.set(Traits::NEGATIVE, int < 0);
+            traits.set(Traits::LARGE, !(-MODEST..=MODEST).contains(&int));
+        } else if let Some(text) = value.as_str() {
+            traits.set(Traits::LARGE, text.byte_len() >= LEAST_LONG_TEXT);
+            traits.set(Traits::NON_ASCII, !text.is_ascii());
+        } else if let Some(map) = value.as_map() {
+            traits.set(Traits::SCATTERED, !map.is_in_counting_order());
+        }
+        traits
+    }
+}
+
 /// One instruction.
 #[derive(Clone, Default)]
 pub struct Site {
@@ -94,6 +128,7 @@ pub struct Site {
     pub callees: SmallVec<[FunctionRef; 1]>,
     pub has_more_callees: bool,
     pub counts_down: bool,
+    pub traits: Traits,
     pub suspends: bool,
     /// How many versions of machine code were replaced for the guards here, or for those moved to a loop's start here.
     pub failures: u8,
@@ -101,6 +136,8 @@ pub struct Site {
     /// The machine code that starts here, and how many versions of it there have been.
     pub entry: Option<CompiledRef>,
     pub generation: u8,
+    /// That code has run for long enough to be worth a longer compilation.
+    pub is_ambitious: bool,
 }
 
 impl Site {
@@ -166,7 +203,7 @@ impl Profile {
     pub(super) fn observe(&self, vm: &Vm, frame: Frame, last: Option<usize>) {
         let (proto, index) = (&frame.code.proto, frame.index);
         let get = |reg: Reg| vm.stack.get(frame.slot(reg));
-        let is_entry = index == 0 || index == proto.method_entry as usize;
+        let is_entry = proto.is_entry(index);
         if is_entry || self.flow.is_target[index] {
             let mut arrivals = self.arrivals[index].borrow_mut();
             arrivals.resize(proto.frame_size, Tags::default());
@@ -182,9 +219,16 @@ impl Profile {
         let mut site = self.site_mut(index);
         (site.runs, site.wanted) = (site.runs.saturating_add(1), site.wanted.saturating_sub(1));
         let (subject, operands) = examined(proto.ops[index]);
-        site.operands.iter_mut().zip(operands).for_each(|(tags, reg)| tags.add(get(reg)));
-        if let Op::RangeStart { window, .. } = proto.ops[index] {
-            site.counts_down |= get(window + 3).as_int() > get(window + 4).as_int();
+        site.operands.iter_mut().zip(&operands).for_each(|(tags, &reg)| tags.add(get(reg)));
+        let is_call = matches!(proto.ops[index], Op::Call { .. });
+        let signed = if is_call { operands.first().copied() } else { subject };
+        for reg in subject.into_iter().chain(operands) {
+            site.traits |= Traits::of(get(reg)) - if Some(reg) == signed { Traits::empty() } else { Traits::NEGATIVE };
+        }
+        if let Op::RangeStart { window, .. } | Op::RangeNext { window, .. } = proto.ops[index] {
+            let [counter, end] = [get(window + 3), get(window + 4)];
+            site.counts_down |= counter.as_int() > end.as_int();
+            site.traits |= Traits::of(counter) | Traits::of(end);
         }
         if let Some(case) =
             subject.map(|reg| Case::of(vm, get(reg))).filter(|case| !site.cases.iter().any(|it| it.is(case)))
