@@ -1,8 +1,10 @@
 //! The game, played without a window.
 
+mod folder;
+
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
@@ -10,31 +12,20 @@ use host_app::{Button, Canvas, Game, Input, Setup};
 use protos::Threads;
 use tempfile::TempDir;
 
-/// A copy of the scripts, in which the first wave comes at once and is close.
-struct Folder(TempDir);
+use self::folder::Folder;
 
 impl Folder {
+    /// The first wave comes at once, and is close.
     fn new() -> Folder {
-        let folder = Folder(TempDir::new().unwrap());
-        for script in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts")).unwrap().flatten() {
-            fs::copy(script.path(), folder.0.path().join(script.file_name())).unwrap();
-        }
+        let folder = Folder::of_scripts();
         folder.edit("game.protos", "sparkCount: 2000", "sparkCount: 20");
         folder.edit("waves.protos", "Run.wait(1)", "Run.wait(0)");
         folder.edit("arena.protos", "position + vec2(Run.dice", "centre + vec2(60, 0) + vec2(Run.dice");
         folder
     }
 
-    fn edit(&self, script: &str, old: &str, new: &str) {
-        let path = self.0.path().join(script);
-        let text = fs::read_to_string(&path).unwrap();
-        assert!(text.contains(old), "{script} has no `{old}`");
-        fs::write(path, text.replacen(old, new, 1)).unwrap();
-    }
-
     fn game(&self, mods: Vec<PathBuf>) -> Game {
-        let (scripts, save_file) = (self.0.path().into(), self.0.path().join("save.json"));
-        Game::new(Setup { scripts, save_file, mods, threads: Threads::Inline }).unwrap()
+        Game::new(Setup { mods, ..self.setup(Threads::Inline) }).unwrap()
     }
 }
 
