@@ -45,6 +45,7 @@ const LOCALS: &str = r#"
 const STATEMENTS: &str = r#"
     copy: n; constant: 1
     n + n; n - 1; 2 * n; n / 3; n % 2; n.div(2); n & 1; n | 1; n ~ 1; n << 1; n >> 1; -n
+    for(x in [n, half, text]) { x + x }
     half + half; half - 1; 2.0 * half; half / 3.0; n * half; -half; n < n; half >= half; !true
     Vector + Vector; Vector + 1; text + text; text.size(); array.size()
     if(n < 4 && half > 0.1 && n >= half && Vector < Vector && n != 4 && half == 0.5) { 1 } else { 2 }

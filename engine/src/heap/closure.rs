@@ -72,12 +72,23 @@ pub struct ClosureParts {
 impl Heap {
     #[inline(always)]
     pub fn closure(&mut self, parts: ClosureParts, mut captures: impl ExactSizeIterator<Item = Value>) -> Gc<Closure> {
-        let (object, capture_count) = (self.object_head(Kind::Closure, parts.shape), captures.len());
+        self.closure_with(parts, captures.len(), |_| captures.next().unwrap_or(Value::NULL))
+    }
+
+    /// As [`Heap::closure`], with a function from each index to its capture.
+    #[inline(always)]
+    pub fn closure_with(
+        &mut self,
+        parts: ClosureParts,
+        capture_count: usize,
+        mut capture: impl FnMut(usize) -> Value,
+    ) -> Gc<Closure> {
+        let object = self.object_head(Kind::Closure, parts.shape);
         let head = Closure { object, function: parts.function, this: Slot::new(parts.this), capture_count };
         let closure = self.emplace(head, capture_count * size_of::<Slot>());
         for index in 0..capture_count {
             // SAFETY: the new cell has room for this many after its head.
-            unsafe { closure.tail::<Value>().add(index).write(captures.next().unwrap_or(Value::NULL)) };
+            unsafe { closure.tail::<Value>().add(index).write(capture(index)) };
         }
         closure
     }

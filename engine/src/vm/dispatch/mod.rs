@@ -10,7 +10,8 @@
 //! 2. Only `Vm::execute`, `Vm::invoke` and a poll can move the stack. After one
 //!    of those, return to the loop, which reloads the frame.
 //! 3. It takes the address of no local, or its last call could not be a jump.
-//!    Anything elaborate goes in a function of its own.
+//!    Anything elaborate goes in a function of its own. An incremental build does
+//!    not inline `zip`, `array::map` or iterator adapters, which take addresses.
 //! 4. It reads an operand only as `link` or `shortcuts` wrote it for this handler.
 
 mod branches;

@@ -172,7 +172,7 @@ fn arithmetic<O: Operator, L: Left, R: Source>(pc: Pc, regs: Regs, vm: &mut Vm) 
         (vector_arithmetic::<O, L, R>, Some(result))
     } else if left.is(Tag::Int) || left.is(Tag::Float) {
         let float = |value: Value| value.as_float().or_else(|| value.as_int().map(|int| int as f64));
-        (arithmetic::<O, L, R>, float(left).zip(float(right)).and_then(|(left, right)| O::floats(left, right)))
+        (arithmetic::<O, L, R>, float(left).and_then(|left| O::floats(left, float(right)?)))
     } else {
         (object_arithmetic::<O, L, R>, None)
     };
@@ -268,7 +268,7 @@ pub(super) fn set_index(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     let sequence = regs.get(pc.d()).as_sequence().filter(|sequence| sequence.object.is_pristine_and_open());
     let buffer = sequence.map(|sequence| sequence.buffer()).filter(|buffer| !buffer.has_walkers());
     let index = as_index(regs.get(pc.c()));
-    match buffer.as_ref().zip(index).and_then(|(buffer, index)| buffer.places().get(index)) {
+    match buffer.as_ref().and_then(|buffer| buffer.places().get(index?)) {
         Some(slot) => store(pc, regs, vm, slot, regs.get(Operand::in_x(pc))),
         None => send::<IndexAndValue>(pc, regs, vm),
     }

@@ -174,7 +174,13 @@ impl Pc {
             return Some(first);
         }
         let ways = first.ways?;
-        (0..PROBES).map(|probe| way(ways, shape, probe).1).find(|entry| is_shape(&entry.shape, shape))
+        for probe in 0..PROBES {
+            let (_, entry) = way(ways, shape, probe);
+            if is_shape(&entry.shape, shape) {
+                return Some(entry);
+            }
+        }
+        None
     }
 
     /// Adds `entry` to a site whose cache is made of entries.

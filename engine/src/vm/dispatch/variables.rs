@@ -106,13 +106,12 @@ pub(super) fn new_closure(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
         )
     };
     let parts = ClosureParts { shape: vm.realm.shape(Standard::Object), function, this: regs.get(pc.d()) };
-    let captures = sources.iter().map(|source| match *source {
+    let closure = vm.heap.closure_with(parts, count, |index| match sources[index] {
         CaptureSource::Reg(reg) => regs.nth(reg.into()).get(),
         CaptureSource::CellIn(reg) => cell(regs.nth(reg.into()).get()).value.get(),
         CaptureSource::Capture(index) => regs.capture(index as usize),
         CaptureSource::Absent => Value::ABSENT,
     });
-    let closure = vm.heap.closure(parts, captures);
     answer(pc, regs, vm, closure.value())
 }
 
