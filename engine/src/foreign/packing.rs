@@ -83,8 +83,9 @@ integers! { u8, i8; u16, i16; u32, i32; u64, i64; usize, isize; }
 through! {
     bool => u8: u8::from, |byte| byte != 0;
     char => u32: u32::from, |code| char::from_u32(code).expect("it was packed from one");
-    f32 => u32: f32::to_bits, f32::from_bits;
-    f64 => u64: f64::to_bits, f64::from_bits;
+    // Values are compared by these bits, and scripts have one NaN.
+    f32 => u32: |float| if float.is_nan() { f32::NAN } else { float }.to_bits(), f32::from_bits;
+    f64 => u64: |float| if float.is_nan() { f64::NAN } else { float }.to_bits(), f64::from_bits;
     glam::Vec2 => u64: |vector| vector.to_array().pack(), |bits| glam::Vec2::from_array(Pack::unpack(bits));
 }
 

@@ -317,11 +317,14 @@ impl Value {
     /// The language's `===`.
     #[inline]
     pub fn is_identical(self, other: Value) -> bool {
+        if self.same_words(other) {
+            return true;
+        }
+        if self.is_vector() {
+            return self.vector_is_identical(other);
+        }
         if self.head != other.head {
             return false;
-        }
-        if self.bits == other.bits {
-            return true;
         }
         if let (Some(left), Some(right)) = (self.as_str(), other.as_str()) {
             return left.equals(right);
@@ -369,6 +372,7 @@ impl Value {
 pub struct Slot(Cell<Value>);
 
 impl Slot {
+    #[inline(always)]
     pub const fn new(value: Value) -> Slot {
         Slot(Cell::new(value))
     }

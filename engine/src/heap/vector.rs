@@ -23,7 +23,8 @@ impl Value {
     /// The components of either kind of vector. Those of anything else mean nothing.
     #[inline(always)]
     pub fn lanes(self) -> Vec3 {
-        Vec3::from_array([self.bits(), self.bits() >> 32, self.head() >> 32].map(|lane| f32::from_bits(lane as u32)))
+        let lane = |bits: u64| f32::from_bits(bits as u32);
+        Vec3::new(lane(self.bits()), lane(self.bits() >> 32), lane(self.head() >> 32))
     }
 
     /// A vector of the same kind as this one.
@@ -65,10 +66,20 @@ impl Value {
         self.tag() == other.tag() && self.lanes() == other.lanes()
     }
 
+    /// `===` for a vector, which tells the zeros apart and has one NaN.
+    #[inline(never)]
+    pub(super) fn vector_is_identical(self, other: Value) -> bool {
+        self.tag() == other.tag() && with_one_nan(self.lanes()).same_words(with_one_nan(other.lanes()))
+    }
+
     pub(super) fn vector_hash(self) -> i64 {
         // Adding zero makes both zeros the same.
-        let canonical = Value::vec3(self.lanes() + Vec3::ZERO);
+        let canonical = with_one_nan(self.lanes() + Vec3::ZERO);
         let mixed = canonical.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
         (mixed ^ mixed >> 32 ^ canonical.head() >> 32) as i64
     }
+}
+
+fn with_one_nan(lanes: Vec3) -> Value {
+    Value::vec3(Vec3::select(lanes.is_nan_mask(), Vec3::NAN, lanes))
 }

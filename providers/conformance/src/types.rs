@@ -94,6 +94,10 @@ impl Cells {
 pub struct Id(#[protos(get, name = "index")] pub u32, #[protos(get, name = "offset")] pub i16);
 
 #[derive(HostType, Clone, Copy)]
+#[protos(value)]
+struct Angle(f64);
+
+#[derive(HostType, Clone, Copy)]
 enum Team {
     Red,
     Green,
@@ -139,6 +143,10 @@ pub struct Span(#[protos(get(start, end), set(end))] Range<u32>);
 impl Kit {
     fn id(index: u32) -> Id {
         Id(index, -1)
+    }
+
+    fn angle(radians: f64) -> Angle {
+        Angle(radians)
     }
 
     fn rival(team: Team) -> Team {

@@ -80,12 +80,16 @@ pub(super) fn equal<R: Source, const WHEN: bool, const BACK: bool>(pc: Pc, regs:
 /// `===`, where that is plain without reading any text or digits.
 #[inline(always)]
 fn surely_identical(left: Value, right: Value) -> Option<bool> {
-    if left.head() != right.head() || left.bits() == right.bits() {
-        return Some(left.head() == right.head());
+    // A Vec3 has a component in its head, which may be any NaN.
+    if left.head() != right.head() {
+        return (!(right.is(Tag::Vec3) && left.is(Tag::Vec3))).then_some(false);
+    }
+    if left.bits() == right.bits() {
+        return Some(true);
     }
     match left.tag() {
-        Tag::Str => left.as_str().zip(right.as_str()).filter(|(left, right)| left.is_surely_not(*right)).map(|_| false),
-        Tag::Float | Tag::BigInteger | Tag::Fraction | Tag::Complex => None,
+        Tag::Str => left.as_str()?.is_surely_not(right.as_str()?).then_some(false),
+        Tag::Float | Tag::BigInteger | Tag::Fraction | Tag::Complex | Tag::Vec2 | Tag::Vec3 => None,
         _ => Some(false),
     }
 }

@@ -80,6 +80,9 @@ fn borrows_keep_rusts_rules() {
             "b: K.Body(1); b.during(() => b.intoX())",
             "Error: the receiver of `intoX`: the `Body` is already borrowed...",
         ),
+        ("b: K.Body(1); caught(() => K.consume(b, null)); caught(() => b.absorb(1)); b.x = 2; b.intoX()", "2.0"),
+        ("b: K.Body(1); caught(() => K.outlast([], [b, 1], () => 0)); b.intoX()", "1.0"),
+        ("b: K.Body(1); o: { f: () => b.during(() => { ^1 }) }; o.f(); caught(() => b.during(fail)); b.intoX()", "1.0"),
         ("b: K.Body(1); K.consume(b, 2); b.x", "Error: the receiver of `x`: the `Body` has been moved to the host"),
         ("b: K.Body(1); [b.intoX(), b]", "[1.0, Body{<unavailable>}]"),
         (r#"b: K.Body(1); caught(() => K.consume(b, "2")); [b.x, K.consume(null, 1)]"#, "[1.0, null]"),
@@ -94,6 +97,7 @@ fn enums_value_types_and_wrappers_work() {
             "[Id{index: 3, offset: -1}, true, false, false]",
         ),
         ("m: %{ K.id(0): 1; K.Team.Red: 2; 0: 3 }; [m[K.id(0)], m[K.Team.Red], m[0]]", "[1, 2, 3]"),
+        ("nan: 0.0 / 0.0; K.angle(nan) === K.angle(-nan)", "true"),
         ("K.id(3).index = 4", "Error: cannot assign `index`..."),
         (
             "[K.Team.Green.variant, K.rival(K.Team.Red) === K.Team.Blue, K.Team.recognizes(K.Team.Red)]",

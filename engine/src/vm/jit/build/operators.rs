@@ -26,7 +26,7 @@ enum Way {
 
 /// Those that are `===` only to the same two words.
 fn is_plain_identity(tag: Tag) -> bool {
-    !matches!(tag, Tag::Float | Tag::Str | Tag::BigInteger | Tag::Fraction | Tag::Complex)
+    !matches!(tag, Tag::Float | Tag::Str | Tag::BigInteger | Tag::Fraction | Tag::Complex | Tag::Vec2 | Tag::Vec3)
 }
 
 impl Builder<'_> {
@@ -209,14 +209,17 @@ impl Builder<'_> {
         self.split(is_same, |builder| builder.answer_flag(yes))?;
         let (left_words, right_words) = (self.words(left), self.words(right));
         let are_unlike = self.compare(IntCC::NotEqual, left_words.0, right_words.0);
-        self.split(are_unlike, |builder| builder.answer_flag(no))?;
-        let is_text = self.has_tag(left, Tag::Str);
         let by_content = |builder: &mut Self| {
             let words = [left_words.0, left_words.1, right_words.0, right_words.1];
             let answer = builder.ask(services::is_identical as _, &words)?;
             let flag = builder.compare_to(IntCC::NotEqual, answer, 0);
             builder.answer_flag(flag)
         };
+        // A Vec3 has a component in its head, which may be any NaN.
+        let is_vec3 = self.has_tag(left, Tag::Vec3);
+        self.split(is_vec3, by_content)?;
+        self.split(are_unlike, |builder| builder.answer_flag(no))?;
+        let is_text = self.has_tag(left, Tag::Str);
         self.split(is_text, |builder| {
             // Two Strings that are both interned are different.
             let [own, other] = [left_words.1, right_words.1].map(|text| builder.load_part(text, FLAGS, Ty::Word));
