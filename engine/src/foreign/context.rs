@@ -207,6 +207,10 @@ impl Thrown {
     pub fn error(vm: &mut Vm, raised: Raised) -> Error {
         let departure = vm.take_departure(raised);
         let (error, held) = match &departure {
+            // The engine carries this on by itself, so the error need not stand for it.
+            Departure::Escape(escape) if escape.is_cancellation() => {
+                return Error::new(ErrorKind::Runtime, "the task is being cancelled");
+            }
             Departure::Escape(escape) => {
                 (Error::from_escape(vm, escape.clone()), [escape.cause.ok(), escape.module.map(heap::Value::internal)])
             }

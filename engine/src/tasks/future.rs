@@ -310,6 +310,17 @@ impl Future {
             || self.0.extras.get().is_some_and(|extras| extras.borrow().waiters.iter().any(is_waiting))
     }
 
+    /// Visits the tasks that have waited for it. Some may have given up.
+    pub(super) fn each_task(self, mut visit: impl FnMut(TaskRef)) {
+        self.0.waiter.get().into_iter().for_each(&mut visit);
+        let Some(extras) = self.0.extras.get() else { return };
+        for waiter in &extras.borrow().waiters {
+            if let Waiter::Task(task) = *waiter {
+                visit(task);
+            }
+        }
+    }
+
     pub(super) fn each_observer(self, mut visit: impl FnMut(&dyn Observer)) {
         for waiter in &self.extras().waiters {
             if let Waiter::Observer(observer) = waiter {

@@ -236,11 +236,11 @@ pub(super) fn wait(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, future: Fu
 /// Ends the native `value()`, on a Future that is pending.
 #[inline(always)]
 pub(super) fn suspend(scheduler: &Scheduler, vm: &mut Vm, args: Args<'_>, future: Future) -> Raised {
-    if vm.is_in_callback() {
+    let running = scheduler.running(vm);
+    if vm.is_in_callback() && !running.is_some_and(|task| task.is_asked_to_cancel()) {
         let help = "do the waiting in a task of its own, with `(() => { ... }).future()`";
         return vm.fail_with_help("a callback from a host's function cannot wait for a Future", help);
     }
-    let running = scheduler.running(vm);
     if vm.is_unwinding() {
         note_unwinding(scheduler, vm);
     }
@@ -382,9 +382,9 @@ pub(super) fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Ex
 }
 
 fn adopt_result(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, result: Future) {
-    let mut chain = std::iter::successors(Some(result), |future| future.0.task.get()?.adopted());
-    // A loop needs somebody to be waiting for this task, which spares most adoptions the walk.
-    if result == task.future || task.future.is_awaited() && chain.any(|future| future == task.future) {
+    let chain = std::iter::successors(Some(result), |future| future.0.task.get()?.adopted());
+    // Each link of a loop would be among the adopters too, so the shorter of the two bounds the walk.
+    if chain.zip(adopters(task.future)).any(|(future, _)| future == task.future) {
         let error = error_of(vm, Standard::FutureResolutionCycle, "the task answered a Future that waits for its own");
         task.future.extras().escape = Some(Box::new(Escape::bare(Ok(error))));
         return conclude(scheduler, vm, task, Settled::Failed(error), false);
@@ -396,6 +396,15 @@ fn adopt_result(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, result: Futur
         return inherit(scheduler, vm, task, None);
     }
     wait(scheduler, vm, task, result);
+}
+
+/// `first`, and every Future that will take its outcome, directly or not.
+fn adopters(first: Future) -> impl Iterator<Item = Future> {
+    let mut unvisited = Vec::new();
+    std::iter::successors(Some(first), move |&future| {
+        future.each_task(|task| unvisited.extend((task.adopted() == Some(future)).then_some(task.future)));
+        unvisited.pop()
+    })
 }
 
 /// Decides the outcome, which is settled once the children are.

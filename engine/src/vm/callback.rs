@@ -25,6 +25,8 @@ struct Parked {
     top: usize,
     /// An error that is waiting for the cleanup which called the native.
     escape: Option<Box<Escape>>,
+    /// Whether a cancellation has left a callback. It goes on from the native, whatever that answers.
+    is_cancelled: bool,
     /// How many values were pinned before.
     pins: usize,
     serial: u64,
@@ -104,12 +106,22 @@ impl Vm {
         let (escape, pins) = (self.escape.take().map(Box::new), self.callbacks.pins.len());
         self.callbacks.last_serial += 1;
         let (caller, serial) = ((base, link.next().previous()), self.callbacks.last_serial);
-        self.callbacks.parked.push(Parked { slots, caller, top, escape, pins, serial, machine_code: self.jit.park() });
+        let machine_code = self.jit.park();
+        self.callbacks.parked.push(Parked {
+            slots,
+            caller,
+            top,
+            escape,
+            is_cancelled: false,
+            pins,
+            serial,
+            machine_code,
+        });
         Ok(())
     }
 
     fn unpark(&mut self) -> Outcome<()> {
-        let Parked { mut slots, caller, escape, pins, machine_code, .. } =
+        let Parked { mut slots, caller, escape, is_cancelled, pins, machine_code, .. } =
             self.callbacks.parked.pop().expect("a stack is parked");
         self.jit.unpark(machine_code);
         self.finish_marking_stack();
@@ -121,6 +133,7 @@ impl Vm {
         self.escape = escape.map(|escape| *escape);
         match self.callbacks.limit.take() {
             Some(limit) => Err(self.resume_escape(Departure::Escape(limit))),
+            None if is_cancelled => Err(self.cancel()),
             None => Ok(()),
         }
     }
@@ -154,6 +167,7 @@ impl Vm {
         match (self.callbacks.leaving_for.take(), escape.cause) {
             (Some(home), Ok(value)) => return Departure::Return { home, value },
             (_, Err(_)) => self.callbacks.limit = Some(escape.clone()),
+            _ if let Some(parked) = self.callbacks.parked.last_mut() => parked.is_cancelled |= escape.is_cancellation(),
             _ => {}
         }
         Departure::Escape(escape)

@@ -8,7 +8,7 @@ use super::entry::{FIRST_ARGUMENT, RESULT};
 use super::fault::Pending;
 use super::stack::Link;
 use super::unwind::Goal;
-use super::{Args, Escape, Outcome, Raised, StackTrace, Vm};
+use super::{Args, Escape, Outcome, Raised, Vm};
 use crate::compile::bytecode::WINDOW_HEAD;
 use crate::heap::{Marker, Name, Slot, Value};
 
@@ -134,9 +134,8 @@ impl Vm {
         }
     }
 
-    /// A cancellation travels as an error that is absent.
     pub(super) fn start_cancelling(&mut self, frame: Option<super::stack::Frame>) -> Pc {
-        self.escape = Some(Escape { cause: Ok(Value::ABSENT), trace: StackTrace::default(), module: None });
+        self.escape = Some(Escape::bare(Ok(Value::ABSENT)));
         self.unwind(frame, Goal::Host, Value::ABSENT)
     }
 
@@ -226,7 +225,7 @@ impl Vm {
     fn exit_with(&mut self, outcome: Outcome) -> Exit {
         let exit = match outcome.map_err(|raised| self.take_escape(raised)) {
             Ok(value) => Exit::Returned(value),
-            Err(Escape { cause: Ok(error), .. }) if error.is_absent() => Exit::Cancelled,
+            Err(escape) if escape.is_cancellation() => Exit::Cancelled,
             Err(escape) => Exit::Escaped(Box::new(escape)),
         };
         self.escape = None;

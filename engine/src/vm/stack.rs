@@ -120,7 +120,7 @@ impl Stack {
 /// Where a call's result goes, as it is kept in the slot below the callee's base.
 ///
 /// ```text
-/// head: | window * 2 : 16 | dst * 2 : 16 | unused : 22 | flags : 2 | Tag::Word : 8 |
+/// head: | window * 2 : 16 | dst * 2 : 16 | skip : 22 | flags : 2 | Tag::Word : 8 |
 /// bits: the instruction to go on with
 /// ```
 #[derive(Clone, Copy)]
@@ -131,6 +131,8 @@ impl Link {
     pub const KEEPS_THIS: u64 = 1 << 8;
     /// The collector may not have marked the caller's frame yet.
     const GUARDS_UNMARKED: u64 = 1 << 9;
+    const SKIP_SHIFT: u32 = 10;
+    const MOST_SKIP: usize = (1 << 22) - 1;
 
     pub fn new(dst: Reg, window: Reg, next: Pc) -> Link {
         Link::packed((u32::from(dst) | u32::from(window) << 16) * 2, next)
@@ -145,6 +147,20 @@ impl Link {
     #[inline(always)]
     pub fn with(self, flag: u64) -> Link {
         Link(Value::word((self.0.head() | flag) >> 8, self.0.bits()))
+    }
+
+    /// How many slots below this frame's base a search for a handler or a home may go on. The frames down to the one
+    /// there have neither, and cannot gain one while this frame lives.
+    #[inline]
+    pub fn skip(self) -> usize {
+        (self.0.head() >> Link::SKIP_SHIFT) as usize & Link::MOST_SKIP
+    }
+
+    /// Unchanged, if `skip` does not fit.
+    #[inline]
+    pub fn skipping(self, skip: usize) -> Link {
+        let change = if skip <= Link::MOST_SKIP { (self.skip() ^ skip) as u64 } else { 0 };
+        Link(Value::word((self.0.head() ^ change << Link::SKIP_SHIFT) >> 8, self.0.bits()))
     }
 
     #[inline(always)]
@@ -227,8 +243,14 @@ impl Vm {
     /// The frame that called `frame`, at the instruction that did; unless that was the host, or machine code.
     #[inline]
     pub(super) fn caller(&self, frame: Frame) -> Option<Frame> {
-        let link = Some(Link(self.stack.get(frame.base - 1))).filter(|link| !link.next().is_exit())?;
-        self.frame(frame.base - BASE_OFFSET - link.window(), link.next().previous())
+        self.caller_at(frame.base)
+    }
+
+    /// As [`Vm::caller`], for the frame at `base`.
+    #[inline]
+    pub(super) fn caller_at(&self, base: usize) -> Option<Frame> {
+        let link = Some(Link(self.stack.get(base - 1))).filter(|link| !link.next().is_exit())?;
+        self.frame(base - BASE_OFFSET - link.window(), link.next().previous())
     }
 
     /// `frame` and its callers.

@@ -3,13 +3,16 @@
 //! Unwinding has two phases. The first finds where it will end, as the stack
 //! slot that holds a handler's prototype or a home's token. The second pops
 //! frames down to there, stopping at each `ensure`, whose `EndEnsure` resumes it.
+//!
+//! Every cleanup of a deep stack may start an unwinding of its own, so starting one must not cost the depth. Searches
+//! leave shortcuts in the links, and a trace grows as the frames are popped.
 
 use std::sync::Arc;
 
 use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::fault::Pending;
-use super::stack::Frame;
+use super::stack::{Frame, Link};
 use super::{Departure, Limit, ModuleRef, Note, Outcome, Problem, Raised, Standard, Vm};
 use crate::compile::bytecode::{Op, Region, RegionKind};
 use crate::compile::scopes::ScopeId;
@@ -34,6 +37,26 @@ impl Escape {
     /// One that left no frame.
     pub fn bare(cause: Result<Value, Limit>) -> Escape {
         Escape { cause, trace: Trace::default(), module: None }
+    }
+
+    /// A cancellation travels as an error that is absent.
+    pub fn is_cancellation(&self) -> bool {
+        self.cause.is_ok_and(Value::is_absent)
+    }
+
+    /// Adds instruction `index` of `code` as the outermost place so far, if a user wrote it.
+    fn pass(&mut self, code: CodeRef, index: usize) {
+        if code.module.unit.author != Author::User || self.is_cancellation() {
+            return;
+        }
+        let (unit, trace) = (&code.module.unit, &mut self.trace);
+        self.module.get_or_insert(code.module);
+        if trace.outer.len() == OUTERMOST_FRAMES {
+            trace.outer.remove(0);
+            trace.omitted += 1;
+        }
+        let end = if trace.inner.len() < INNERMOST_FRAMES { &mut trace.inner } else { &mut trace.outer };
+        end.push(TraceEntry { unit: unit.clone(), scope: code.scope, span: code.proto.spans[index] });
     }
 
     pub fn trace(&self, marker: &mut Marker) {
@@ -202,10 +225,37 @@ impl Vm {
 
     /// The state slot of the innermost region whose kind and state pass `is_wanted`.
     fn find_region(&self, frame: Option<Frame>, is_wanted: impl Fn(RegionKind, Value) -> bool) -> Option<usize> {
-        self.frames(frame).find_map(|frame| {
-            let mut slots = frame.regions().map(|region| (region.kind, frame.slot(region.state)));
-            slots.find(|&(kind, slot)| is_wanted(kind, self.stack.get(slot))).map(|(_, slot)| slot)
-        })
+        std::iter::successors(frame, |frame| self.next_with_goal(frame.base))
+            .find_map(|frame| self.region_in(frame, &is_wanted))
+    }
+
+    #[inline]
+    fn region_in(&self, frame: Frame, is_wanted: impl Fn(RegionKind, Value) -> bool) -> Option<usize> {
+        let mut slots = frame.regions().map(|region| (region.kind, frame.slot(region.state)));
+        slots.find(|&(kind, slot)| is_wanted(kind, self.stack.get(slot))).map(|(_, slot)| slot)
+    }
+
+    /// The nearest frame below the one at `base` that has a handler or owns a home. It halves the way for the next search.
+    #[inline]
+    fn next_with_goal(&self, mut base: usize) -> Option<Frame> {
+        let is_goal = |kind, state: Value| match kind {
+            RegionKind::Handler => !state.is_absent(),
+            kind => kind == RegionKind::Home { has_token: true } && owns_home(state),
+        };
+        let (link, mut previous) = (|base: usize| Link(self.stack.get(base - 1)), None);
+        loop {
+            let next = match link(base).skip() {
+                0 => match self.caller_at(base)? {
+                    caller if self.region_in(caller, is_goal).is_some() => return Some(caller),
+                    caller => caller.base,
+                },
+                skip => base - skip,
+            };
+            if let Some(previous) = previous.replace(base) {
+                self.stack.set(previous - 1, link(previous).skipping(previous - next).0);
+            }
+            base = next;
+        }
     }
 
     /// Pops frames until `goal` or a cleanup, and answers where to go on.
@@ -235,6 +285,9 @@ impl Vm {
             }
             self.calls_left += 1;
             next = self.caller(frame);
+            if let (Goal::Host | Goal::Abort, Some(caller), Some(escape)) = (goal, next, &mut self.escape) {
+                escape.pass(caller.code, caller.index);
+            }
         }
         if let Goal::Beyond(home) = goal {
             self.callbacks.leaving_for = Some(home_token(false, home));
@@ -258,7 +311,7 @@ impl Vm {
         self.users_frames(frame).next().map(|frame| frame.code.module)
     }
 
-    /// `origin` is where the error was first signalled, which leads the trace if that was somewhere else.
+    /// Starts the trace. `origin` is where the error was first signalled, which leads it if that was somewhere else.
     /// `earlier` is how it left a callback, and its frames come before all of these.
     fn record_escape(
         &mut self,
@@ -267,23 +320,14 @@ impl Vm {
         origin: Option<(CodeRef, usize)>,
         earlier: Option<Escape>,
     ) {
-        let Escape { mut trace, module, .. } = earlier.unwrap_or(Escape::bare(cause));
-        let mut places: Vec<(CodeRef, usize)> =
-            self.users_frames(frame).map(|frame| (frame.code, frame.index)).collect();
-        if let Some(origin) = origin.filter(|origin| places.first() != Some(origin) && trace.inner.is_empty()) {
-            places.insert(0, origin);
+        let mut escape = earlier.unwrap_or(Escape::bare(cause));
+        let innermost = || self.users_frames(frame).next().map(|frame| (frame.code, frame.index));
+        if let Some((code, index)) =
+            origin.filter(|&origin| escape.trace.inner.is_empty() && innermost() != Some(origin))
+        {
+            escape.pass(code, index);
         }
-        let entry = |&(code, index): &(CodeRef, usize)| TraceEntry {
-            unit: code.module.unit.clone(),
-            scope: code.scope,
-            span: code.proto.spans[index],
-        };
-        let (inner, rest) = places.split_at(places.len().min(INNERMOST_FRAMES - trace.inner.len()));
-        trace.inner.extend(inner.iter().map(entry));
-        let skipped = rest.len().saturating_sub(OUTERMOST_FRAMES);
-        trace.outer.extend(rest[skipped..].iter().map(entry));
-        let displaced = trace.outer.drain(..trace.outer.len().saturating_sub(OUTERMOST_FRAMES)).count();
-        trace.omitted += skipped + displaced;
-        self.escape = Some(Escape { cause, trace, module: module.or(places.first().map(|(code, _)| code.module)) });
+        frame.inspect(|frame| escape.pass(frame.code, frame.index));
+        self.escape = Some(escape);
     }
 }

@@ -66,6 +66,41 @@ fn a_callback_cannot_wait_but_can_start_tasks() {
 }
 
 #[test]
+fn a_pending_cancellation_wins_over_that_error_and_no_native_can_swallow_it() {
+    for (call, expected) in [
+        ("K.apply(() => body.during(wait))", r#"["inner", "outer"]"#),
+        ("K.wrap(wait)", r#"["inner", "outer"]"#),
+        ("K.swallow(1, wait)", r#"["inner", "outer"]"#),
+        (r#"K.finally(wait, () => log.add("native's"))"#, r#"["inner", "native's", "outer"]"#),
+    ] {
+        let script = format!(
+            r#"K: import("kit:all"); log: import("std:collections/list")(); body: K.Body(1)
+               noting: (work, word) => (() => Error.handle(work, (error) => log.add("handled"))).ensure(() => log.add(word))
+               wait: () => noting(() => K.later(1).value(), "inner")
+               task: (() => {{ task.cancel(); noting(() => {call}, "outer"); log.add("went on") }}).future()
+               Cancelled.handle(() => task.value(), (error) => {{ body.x = 2; log }})"#
+        );
+        for mut engine in engines() {
+            let log = engine.run_source("cancelled", &script).unwrap();
+            assert_eq!(format!("{:?}", engine.convert::<Vec<&str>>(log).unwrap()), expected, "{call}");
+        }
+    }
+}
+
+#[test]
+fn a_limit_leaves_nothing_borrowed() -> protos::Result<()> {
+    for way in WAYS {
+        let mut engine = way.engine(builder().max_call_depth(100));
+        let body = engine.eval(r#"import("kit:all").Body(1)"#)?;
+        let runaway = engine.eval(r#"f: () => 1 + f(); (b) => b.during(() => import("kit:all").whileReading(f))"#)?;
+        assert_eq!(engine.call::<()>(runaway, (&body,)).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(engine.send::<f64>(body, "intoX", ())?, 1.0);
+        check_on(&mut engine, &[("K.bump()", "1")]);
+    }
+    Ok(())
+}
+
+#[test]
 fn borrows_outlast_callbacks_and_end_with_a_panic() {
     check(&[
         (
