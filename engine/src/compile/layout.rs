@@ -40,7 +40,7 @@ pub enum Conversion {
 impl Layout {
     pub fn of(unit: &Unit, id: ScopeId) -> Layout {
         let (scopes, scope) = (&unit.scopes, unit.scopes.scope(id));
-        let candidates = &scopes.candidates[scope.candidates.start as usize..scope.candidates.end as usize];
+        let candidates = scopes.uses(id);
         let variables = scopes.captures(id).into_iter().map(|capture| {
             let var = scopes.vars[capture.var as usize];
             let storage = match capture.is_cell {

@@ -12,6 +12,10 @@ use super::selectors::{Control, OBJECT_SELECTORS, Selector};
 use super::with_stack;
 use crate::syntax::ast::{Ast, Expr, ExprId, Param, Symbol};
 
+/// A scope has a summary if it has more candidates than the first, and no more distinct outer ones than the second.
+const MOST_UNSUMMARIZED: usize = 64;
+const MOST_IN_A_SUMMARY: usize = 32;
+
 pub fn resolve(ast: &Ast, selectors: &[Selector], top_level: &[ExprId]) -> Scopes {
     let mut resolver = Resolver {
         ast,
@@ -93,6 +97,7 @@ impl Resolver<'_> {
             is_outermost: self.scope == ScopeId::TOP_LEVEL,
             has_return: false,
             has_super: false,
+            guard_depth: 0,
         });
 
         let outer = (std::mem::replace(&mut self.scope, id), self.object.take());
@@ -111,7 +116,32 @@ impl Resolver<'_> {
         (scope.end, scope.vars_end) = (end, self.bindings.len() as VarId);
         scope.candidates.end = self.found.candidates.len() as u32;
         (scope.has_return, scope.has_super) = (self.returns > returns, self.supers > supers);
+        if literal.is_some() && scope.candidates.len() > MOST_UNSUMMARIZED {
+            let summary = self.summary(id);
+            self.found.summaries.extend(summary.map(|summary| (id, summary)));
+        }
         id
+    }
+
+    fn summary(&self, id: ScopeId) -> Option<Box<[Candidate]>> {
+        let (scopes, scope, mut summary) = (&self.found, self.found.scope(id), Vec::new());
+        let mut add = |candidates: &[Candidate]| {
+            for &candidate in candidates {
+                if candidate.var().is_some_and(|var| var < scope.vars.start) && !summary.contains(&candidate) {
+                    (summary.len() < MOST_IN_A_SUMMARY).then(|| summary.push(candidate))?;
+                }
+            }
+            Some(())
+        };
+        let (mut child, mut next) = (ScopeId(id.0 + 1), scope.candidates.start as usize);
+        while child < scope.end {
+            let inner = scopes.scope(child);
+            add(&scopes.candidates[next..inner.candidates.start as usize])?;
+            add(scopes.uses(child))?;
+            (child, next) = (inner.end, inner.candidates.end as usize);
+        }
+        add(&scopes.candidates[next..])?;
+        Some(summary.into())
     }
 
     /// Declares the parameters and every name that the body creates. Answers `false` if the scope must be an object:
@@ -245,6 +275,9 @@ impl Resolver<'_> {
                     let is_guarded = control.is_some_and(Control::is_guarded);
                     self.found.scopes[scope.0 as usize].role =
                         if is_guarded { Role::GuardedBlock(id) } else { Role::Block };
+                    let depth = self.found.scope(scope).guard_depth + u8::from(is_guarded);
+                    let deepest = &mut self.found.scopes[self.scope.0 as usize].guard_depth;
+                    *deepest = depth.max(*deepest);
                 }
                 is_complex || control.is_some() || selector == Selector::Unary(UnaryOp::Not)
             }

@@ -6,10 +6,12 @@
 
 use std::ops::Range;
 
+use hashbrown::HashMap;
+
 use crate::syntax::ast::{ExprId, Symbol};
 
 /// An index into [`Scopes::scopes`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ScopeId(pub u32);
 
 impl ScopeId {
@@ -43,6 +45,8 @@ pub struct Scope {
     pub has_return: bool,
     /// Whether it, or anything inside it, has a `super`.
     pub has_super: bool,
+    /// How many guarded blocks are inlined in it, one inside another.
+    pub guard_depth: u8,
 }
 
 impl Scope {
@@ -83,6 +87,15 @@ pub enum Candidate {
     Duplicate,
 }
 
+impl Candidate {
+    pub fn var(self) -> Option<VarId> {
+        match self {
+            Candidate::Context(var) | Candidate::Maybe(var) | Candidate::Definite(var) => Some(var),
+            Candidate::NewObject | Candidate::Duplicate => None,
+        }
+    }
+}
+
 /// What is known of one expression.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Facts {
@@ -100,6 +113,9 @@ pub struct Scopes {
     pub candidates: Vec<Candidate>,
     /// By expression.
     pub facts: Vec<Facts>,
+    /// For a large scope that has few: its distinct candidates in outer scopes. Without these, each level of a deep nest
+    /// would read all that is inside it.
+    pub summaries: HashMap<ScopeId, Box<[Candidate]>>,
 }
 
 /// A variable of an outer scope that a Closure takes with it.
@@ -129,20 +145,24 @@ impl Scopes {
         &self.candidates[facts.first as usize..][..facts.count.into()]
     }
 
+    /// Candidates of a scope that include all those which are outside it.
+    pub fn uses(&self, id: ScopeId) -> &[Candidate] {
+        let Range { start, end } = self.scope(id).candidates;
+        self.summaries.get(&id).map_or(&self.candidates[start as usize..end as usize], |summary| summary)
+    }
+
     /// The outer variables that a scope uses, with repeats.
     ///
     /// Whether one is a cell depends only on the variable and on where the literal stands, so nested Closures agree.
     pub fn free_vars(&self, id: ScopeId) -> impl Iterator<Item = Capture> {
-        let scope = self.scope(id);
-        let candidates = &self.candidates[scope.candidates.start as usize..scope.candidates.end as usize];
-        let captures = candidates.iter().filter_map(|candidate| match *candidate {
-            Candidate::Maybe(var) => Some(Capture { var, is_cell: true }),
-            Candidate::Context(var) | Candidate::Definite(var) => {
-                Some(Capture { var, is_cell: self.vars[var as usize].is_assigned })
-            }
-            Candidate::NewObject | Candidate::Duplicate => None,
-        });
-        captures.filter(|capture| capture.var < scope.vars.start)
+        let first_own_var = self.scope(id).vars.start;
+        self.uses(id).iter().filter_map(move |candidate| {
+            let var = candidate.var().filter(|&var| var < first_own_var)?;
+            Some(Capture {
+                var,
+                is_cell: matches!(candidate, Candidate::Maybe(_)) || self.vars[var as usize].is_assigned,
+            })
+        })
     }
 
     /// The variables that a Closure of this scope holds, in the order that it holds them, after its homes.

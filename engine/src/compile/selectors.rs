@@ -112,6 +112,9 @@ impl Selector {
     }
 }
 
+/// A block whose guard fails is compiled again with all that is inlined in it, so this bounds the copies of any code.
+const MOST_GUARD_DEPTH: u8 = 48;
+
 /// A send whose blocks are literals, so that it can be compiled into the function around it.
 #[derive(Clone, Copy, Debug)]
 pub enum Control {
@@ -168,7 +171,8 @@ impl Control {
             let Expr::Closure { params, .. } = ast.expr(expr) else { return None };
             let params = params.of(&ast.params);
             let is_plain = params.len() <= most_params && params.iter().all(|p| p.default.is_none() && !p.is_rest);
-            (is_plain && !scopes.scope(scopes.scope_of(expr)).is_dynamic).then_some(expr)
+            let scope = scopes.scope(scopes.scope_of(expr));
+            (is_plain && !scope.is_dynamic && scope.guard_depth < MOST_GUARD_DEPTH).then_some(expr)
         };
         let count = |step: Option<ExprId>, body: ExprId| {
             let Expr::Call { callee, args } = ast.expr(receiver) else { return None };

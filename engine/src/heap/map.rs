@@ -395,6 +395,17 @@ impl Gc<MapObject> {
     }
 }
 
+/// Where the run of holes that starts at `first` ends. A hole's value remembers that, for the next walk to jump there.
+#[inline]
+pub fn past_holes(entries: Gc<Buffer>, first: usize) -> usize {
+    let (places, mut at) = (entries.places(), first);
+    while places.get(at).is_some_and(|key| key.get().is_absent()) {
+        at = places[at + 1].get().as_int().map_or(at + 2, |end| end as usize);
+    }
+    places[first + 1].set_unbarriered(Value::count(at));
+    at
+}
+
 #[inline(always)]
 fn counted_position(first_key: i64, key: i64) -> Option<usize> {
     u32::try_from(key.wrapping_sub(first_key) as u64).ok().and_then(|offset| (offset as usize).checked_mul(2))

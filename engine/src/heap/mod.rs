@@ -42,7 +42,7 @@ pub use self::collector::{Marker, Roots};
 use self::handles::Handles;
 pub use self::handles::{Keep, Root};
 pub use self::host::{Borrows, HostCell, HostClass, Storage, Tracer, Unavailable};
-pub use self::map::MapObject;
+pub use self::map::{MapObject, past_holes};
 pub use self::names::{Name, Names};
 pub use self::object::{MOST_INLINE_SLOTS, Noted, Object};
 pub use self::sequence::{FIRST_LIST_ROOM, Sequence};

@@ -1,5 +1,6 @@
 //! Scopes: a function's prologue, inlined blocks, and `^`.
 
+use super::expressions::Form;
 use super::{Dest, Emitter, Home, HomeKind, Place};
 use crate::compile::bytecode::{BoxedRange, Certain, Constant, Label, Op, Operand, Reg, RegionKind};
 use crate::compile::scopes::{Scope, ScopeId, VarId};
@@ -58,8 +59,29 @@ impl<'a> Emitter<'a> {
         let Some((&last, others)) = items.split_last() else {
             return self.deliver(dest, Operand::Constant(Constant::Null));
         };
+        if let Expr::Return(value) = self.ast.expr(last)
+            && (!others.is_empty() || self.is_call(value))
+        {
+            self.end_walks_early();
+        }
         others.iter().for_each(|&item| self.expression(item, Dest::Discard));
         self.expression(last, dest);
+    }
+
+    fn is_call(&self, id: ExprId) -> bool {
+        matches!((self.ast.expr(id), self.form(id)), (Expr::Call { .. } | Expr::Send { .. }, Form::Other))
+    }
+
+    /// For code that ends in `^`, so that a loop which changes its collection and leaves does not copy it.
+    /// Only a handler could take such code back into a loop.
+    fn end_walks_early(&mut self) {
+        let Some(home) = self.home else { return };
+        let left = self.open_regions[home.depth..].iter().rev().take_while(|(kind, _)| *kind != RegionKind::Handler);
+        let walks: Vec<Reg> = left.filter(|(kind, _)| *kind == RegionKind::Walk).map(|&(_, state)| state).collect();
+        for state in walks {
+            self.emit(Op::EachEnd { state });
+            self.emit(Op::Load { dst: state, value: Constant::Null });
+        }
     }
 
     /// Emits `body` with the scope's locals in place. Its arguments are in the registers from `first_param` on.

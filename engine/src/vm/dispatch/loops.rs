@@ -4,7 +4,7 @@ use super::instr::{Pc, Regs};
 use super::operators::standard_sequence;
 use super::{go, jump, miss, next};
 use crate::compile::bytecode::WINDOW_HEAD;
-use crate::heap::{Buffer, Element, Gc, Value, end_walk};
+use crate::heap::{Buffer, Element, Gc, Value, end_walk, past_holes};
 use crate::vm::{Standard, Vm};
 
 /// The registers of an `each`.
@@ -122,16 +122,11 @@ fn advance_elements(state: Regs, index: i64) -> Option<(Value, [Value; 2])> {
 #[inline(always)]
 pub fn advance_walk(state: Regs) -> Option<(Value, [Value; 2])> {
     let cursor = state.nth(CURSOR).get();
-    let mut at = cursor.bits() as i64;
+    let at = cursor.bits() as i64;
     if Cursor::Entries.is(cursor) {
         let entries = walked::<Value>(state);
-        loop {
-            let (key, value) = (entries.get(at as usize)?, entries.get(at as usize + 1)?);
-            at += 2;
-            if !key.is_absent() {
-                return Some((Cursor::Entries.at(at), [key, value]));
-            }
-        }
+        let at = if entries.get(at as usize)?.is_absent() { past_holes(entries, at as usize) } else { at as usize };
+        Some((Cursor::Entries.at(at as i64 + 2), [entries.get(at)?, entries.get(at + 1)?]))
     } else if Cursor::Octets.is(cursor) {
         Some((Cursor::Octets.at(at + 1), [Value::int(walked::<u8>(state).get(at as usize)?.into()), Value::NULL]))
     } else if Cursor::Count.is(cursor) {
