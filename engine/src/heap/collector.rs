@@ -341,7 +341,9 @@ impl Heap {
         self.phase = Phase::Resting;
         self.live_bytes += self.pinned_bytes;
         self.used = self.live_bytes + self.used.saturating_sub(self.used_at_snapshot);
-        self.threshold = self.used + (2 * self.live_bytes).clamp(LEAST_GROWTH, self.live_bytes.max(MOST_EAGER_GROWTH));
+        // What was allocated meanwhile may be garbage, and must not raise each cycle above the last.
+        let growth = (2 * self.live_bytes).clamp(LEAST_GROWTH, self.live_bytes.max(MOST_EAGER_GROWTH));
+        self.threshold = self.used.min(self.live_bytes + growth) + growth;
         self.debt = 0;
     }
 }

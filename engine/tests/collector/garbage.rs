@@ -86,6 +86,15 @@ fn garbage_made_on_the_way_out_of_a_recursion() {
     }
 }
 
+/// Each is far more than a step of the collector earns, so most are made while a cycle is marking.
+#[test]
+fn huge_garbage_does_not_raise_each_cycle_above_the_last() {
+    let script = format!("{PRELUDE}; kept: List.filled(20000, 0); for(i, 0, 1000) {{ T.repeat(\"a\", 300000) }}");
+    let mut engine = Engine::builder().jit(false).build().unwrap();
+    let growth = growth(|| drop(engine.eval(&script).unwrap()));
+    assert!(growth.peak < 8 * MIB, "{} bytes", growth.peak);
+}
+
 #[test]
 fn copies_of_a_large_object_stop_at_the_limit() {
     let slots: String = (0..2_000).map(|index| format!("big.k{index}: 0\n")).collect();
