@@ -11,16 +11,14 @@ mod status;
 use std::io::Write;
 use std::panic;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use self::commands::CommandLine;
 use self::output::Output;
 use self::status::{Status, check_written, complain};
 
 fn main() -> ExitCode {
-    let output = Output::new();
-    report_panics(output.clone());
-    let status = panic::catch_unwind(|| command(output)).unwrap_or(Status::InternalError);
-    ExitCode::from(status as u8)
+    ExitCode::from(noting_panics(command) as u8)
 }
 
 fn command(mut output: Output) -> Status {
@@ -34,11 +32,46 @@ fn command(mut output: Output) -> Status {
     }
 }
 
-fn report_panics(output: Output) {
-    let describe_panic = panic::take_hook();
+/// A panic on any thread is an internal error, even one that the engine has contained.
+fn noting_panics(command: fn(Output) -> Status) -> Status {
+    static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+    let (output, describe_panic) = (Output::new(), panic::take_hook());
+    let unflushed = output.clone();
     panic::set_hook(Box::new(move |panic| {
-        check_written(output.clone().flush());
+        HAS_PANICKED.store(true, Ordering::Relaxed);
+        check_written(unflushed.clone().flush());
         complain("protos: internal error. This is a fault in Protos, not in your program.");
         describe_panic(panic);
     }));
+    let status = panic::catch_unwind(|| command(output)).ok();
+    status.filter(|_| !HAS_PANICKED.load(Ordering::Relaxed)).unwrap_or(Status::InternalError)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{self, Command};
+    use std::{env, thread};
+
+    use super::*;
+
+    /// No program is known to cause one, so this test runs itself in a process whose command does.
+    #[test]
+    fn a_panic_exits_with_70_after_the_output_so_far() {
+        const PLACE: &str = "PROTOS_TEST_PANIC";
+        let faulty = |mut output: Output| {
+            write!(output, "so far").unwrap();
+            let on_a_thread = thread::spawn(|| assert_ne!(env::var(PLACE).unwrap(), "thread")).join();
+            assert!(on_a_thread.is_err());
+            Status::Completed
+        };
+        if env::var_os(PLACE).is_some() {
+            process::exit(noting_panics(faulty) as i32);
+        }
+        for place in ["main", "thread"] {
+            let run =
+                Command::new(env::current_exe().unwrap()).arg("exits_with_70").env(PLACE, place).output().unwrap();
+            assert_eq!(run.status.code(), Some(70), "{run:?}");
+            assert!(run.stdout.ends_with(b"so far") && run.stderr.starts_with(b"protos: internal error"), "{run:?}");
+        }
+    }
 }
