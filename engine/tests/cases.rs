@@ -10,6 +10,7 @@
 
 mod corpus;
 mod printed;
+mod small_stack;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use std::{env, fs};
 
 use printed::Printed;
 use protos::{Builder, Engine, Error, ErrorKind, JitStress, Stress, Threads};
+use small_stack::on_small_stack;
 
 /// How the engine is pressed. With no stress on the compiler, it is off.
 #[derive(Clone, Copy)]
@@ -95,7 +97,8 @@ fn check_all(cases: Vec<Case>, stress: Mode) {
         let checked = panic::catch_unwind(AssertUnwindSafe(|| case.check(stress)));
         checked.unwrap_or(Err("the engine panicked".into())).err().map(|why| format!("{}: {why}", case.name))
     };
-    let failures: Vec<String> = cases.iter().filter(|case| case.name.contains(&wanted)).filter_map(failure).collect();
+    let chosen = cases.iter().filter(|case| case.name.contains(&wanted));
+    let failures: Vec<String> = on_small_stack(|| chosen.filter_map(failure).collect());
     assert!(failures.is_empty(), "{} failed:\n\n{}", failures.len(), failures.join("\n\n"));
 }
 

@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use protos::{Engine, ErrorKind, Function, Name, Object, Result, Value};
+use protos::{Engine, ErrorKind, Function, Name, Object, OnError, Result, Value};
 
 use crate::support::{assert_fails, with_each_engine};
 
@@ -48,6 +48,34 @@ fn many_handles_survive_collections() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn two_million_handles_live_at_once() -> Result<()> {
+    let mut engine = Engine::new();
+    let first = engine.new_value(("first",))?;
+    let handles: Vec<Object> = (0..2_000_000).map(|_| engine.new_object()).collect();
+    assert!(live_bytes(&mut engine) > 16 * handles.len());
+    assert_eq!(engine.convert::<(&str,)>(first)?, ("first",));
+    assert!(handles.iter().step_by(9_999).all(|object| engine.define(object, "once", 1).is_ok()));
+    drop(handles);
+    assert!(live_bytes(&mut engine) < 1 << 20);
+    Ok(())
+}
+
+#[test]
+fn whatever_outlives_its_engine_can_be_shown_cloned_and_dropped() -> Result<()> {
+    let mut engine = Engine::builder().on_error(OnError::Continue).build()?;
+    let values: Vec<Value> = engine.eval_as(r#"["text", 1 << 99, [1], %{}, { x: 1 }, () => 1, Error(), Error]"#)?;
+    let wrap: Function = engine.eval_as("(x) => [x]")?;
+    let (task, name, error) = (engine.spawn(&wrap, (1,))?, engine.intern("x"), engine.eval("[1].half").unwrap_err());
+    engine.tick(0.0)?;
+    let show = move || format!("{:?} {wrap:?} {:?} {name:?} {error} {error:?}", values.clone(), task.outcome());
+    let before = show();
+    drop(engine);
+    Engine::new().eval("for(i, 0, 9999) { [i, { y: i }] }")?;
+    assert_eq!(thread::spawn(show).join().unwrap(), before);
+    Ok(())
 }
 
 #[test]

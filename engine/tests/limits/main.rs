@@ -7,13 +7,8 @@ mod library;
 mod mutations;
 mod runaway;
 mod size;
+#[path = "../small_stack/mod.rs"]
+mod small_stack;
+mod stack;
 
-use std::{panic, thread};
-
-/// Nothing that a script does may need more of the Rust stack than this.
-const STACK_BYTES: usize = 256 << 10;
-
-fn on_small_stack(test: impl FnOnce() + Send + 'static) {
-    let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(test).unwrap();
-    thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
-}
+use self::small_stack::on_small_stack;

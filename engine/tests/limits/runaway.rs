@@ -1,6 +1,6 @@
 //! Endless recursion and growth end in an error that names the limit, whatever the script does about it.
 
-use protos::{Engine, ErrorKind, OnError};
+use protos::{Builder, Engine, ErrorKind, JitStress, OnError};
 
 use crate::on_small_stack;
 
@@ -8,19 +8,22 @@ const MEMORY: usize = 4 << 20;
 const TOO_DEEP: &str = "calls are nested past the limit of 2000 (`max_call_depth`)";
 const TOO_LARGE: &str = "memory has run past the limit of 4 MiB (`max_memory`)";
 
-/// One engine runs them all, and must work after each.
-fn check(message: &'static str, scripts: &'static [&str]) {
-    on_small_stack(move || {
-        let builder = Engine::builder().max_call_depth(2_000).max_memory(MEMORY).on_error(OnError::Continue);
-        let mut engine = builder.build().unwrap();
-        for script in scripts {
-            let error = engine.eval(script).map(drop).expect_err(script);
-            assert_eq!((error.kind(), error.message()), (ErrorKind::Limit, message), "{script}");
-            assert!(error.help().unwrap().contains("a recursion that never ends"));
-            let work = "f: (n) => if(n == 0) { [] } else { [f(n - 1), n] }; f(1990)[1]";
-            assert_eq!(engine.eval_as::<i64>(work).map_err(|error| error.to_string()), Ok(1990), "after {script}");
-        }
-    });
+/// In each tier, one engine runs them all, and must work after each.
+fn check(message: &str, scripts: &[&str]) {
+    for builder in [Engine::builder().jit(false), Engine::builder().jit_stress(JitStress::Eager)] {
+        on_small_stack(|| check_in(builder, message, scripts));
+    }
+}
+
+fn check_in(builder: Builder, message: &str, scripts: &[&str]) {
+    let mut engine = builder.max_call_depth(2_000).max_memory(MEMORY).on_error(OnError::Continue).build().unwrap();
+    for script in scripts {
+        let error = engine.eval(script).map(drop).expect_err(script);
+        assert_eq!((error.kind(), error.message()), (ErrorKind::Limit, message), "{script}");
+        assert!(error.help().unwrap().contains("a recursion that never ends"));
+        let work = "f: (n) => if(n == 0) { [] } else { [f(n - 1), n] }; f(1990)[1]";
+        assert_eq!(engine.eval_as::<i64>(work).map_err(|error| error.to_string()), Ok(1990), "after {script}");
+    }
 }
 
 #[test]
@@ -47,6 +50,8 @@ fn endless_recursion() {
             "key: { hash: () => %{ this: 1 }.size() }; key.hash()",
             "key: { hash: () => 1; ...{ eq: (o) => m[o] }.alias(\"eq\", \"==\") }; m: %{ key {}: 1 }; m[key {}]",
             "P: { init: () => P() }; P()",
+            r#"List: import("std:collections/list"); less: (a, b) => List(1, 2).sort(less); less(1, 2)"#,
+            r#"List: import("std:collections/list"); f: (x) => List(1).map(f); f(1)"#,
             "o: { call: () => o() }; o()",
             "f: () => 1; f.call: f.call; f.call = () => f(); f()",
             "o: { match: (x) => x.caseOf(%{ o: () => 1 }) }; o.match(1)",

@@ -14,8 +14,11 @@ mod printed;
 mod random;
 mod rollback;
 mod rule;
+#[path = "../small_stack/mod.rs"]
+mod small_stack;
 #[path = "../support/mod.rs"]
 #[allow(dead_code)]
 mod support;
+mod traces;
 mod waiting;
 mod watcher;

@@ -3,6 +3,7 @@
 use protos::{ChangeKind, ErrorKind, Function, Object};
 
 use crate::game::{FILE, summary, with_files, with_game};
+use crate::small_stack::on_small_stack;
 
 #[test]
 fn unchanged_text_and_comments_change_nothing_but_line_numbers() {
@@ -266,13 +267,16 @@ fn importers_see_an_edit_of_what_they_import() {
 #[test]
 fn huge_and_deep_declarations_are_no_trouble() {
     let deep = |leaf: u8| format!("deep: {}{leaf}{}", "{ a: ".repeat(400), " }".repeat(400));
-    let mut engine = protos::Engine::new();
-    for leaf in [1, 2] {
-        let (sum, chain) = (format!("{leaf}{}", " + 1".repeat(20_000)), ".me".repeat(20_000));
-        let text = format!("{}\nsum: {sum}\no: {{ me: this }}\no{chain}.x: 1\n", deep(leaf));
-        assert!(engine.reload(FILE, text).is_applied());
-        engine.load(FILE).unwrap();
-    }
-    let read = format!("g: import(\"./{FILE}\"); g.deep{} + g.sum", ".a".repeat(400));
-    assert_eq!(engine.eval_as::<i64>(read).unwrap(), 20_004);
+    on_small_stack(|| {
+        let mut engine = protos::Engine::new();
+        for leaf in [1, 2] {
+            let (sum, chain) = (format!("{leaf}{}", " + 1".repeat(20_000)), ".me".repeat(20_000));
+            let curried = format!("{}{leaf}", "(x) => ".repeat(900));
+            let text = format!("{}\nsum: {sum}\no: {{ me: this }}\no{chain}.x: 1\nf: {curried}\n", deep(leaf));
+            assert!(engine.reload(FILE, text).is_applied());
+            engine.load(FILE).unwrap();
+        }
+        let read = format!("g: import(\"./{FILE}\"); g.deep{} + g.sum + g.f{}", ".a".repeat(400), "(0)".repeat(900));
+        assert_eq!(engine.eval_as::<i64>(read).unwrap(), 20_006);
+    });
 }

@@ -41,6 +41,11 @@ impl Node {
     }
 }
 
+/// What an `async fn` holds while it waits.
+#[derive(HostType, Clone, Copy)]
+#[protos(sendable)]
+struct Lock(&'static smol::lock::Mutex<()>);
+
 /// Leaves its handle behind as it is dropped.
 #[derive(HostType)]
 struct Testator(Value, usize);
@@ -81,6 +86,21 @@ impl Kit {
     async fn never(counter: Witness) {
         std::future::pending::<()>().await;
         drop(counter);
+    }
+
+    fn lock() -> Lock {
+        Lock(Box::leak(Box::default()))
+    }
+
+    fn is_locked(lock: &Lock) -> bool {
+        lock.0.try_lock().is_none()
+    }
+
+    async fn hold(lock: Lock, is_forever: bool) {
+        let _guard = lock.0.lock().await;
+        if is_forever {
+            std::future::pending::<()>().await;
+        }
     }
 
     async fn later(value: Option<Value>, #[protos(default)] is_fatal: bool) -> Result<Value, &'static str> {

@@ -6,7 +6,7 @@ use protos::{Engine, ErrorKind, Function, Ref, Result, Value};
 use protos_conformance::example::World;
 use protos_conformance::types::Body;
 
-use crate::support::{Way, builder, check, check_on, shown};
+use crate::support::{Way, builder, check, check_on, engines, shown};
 
 const NOT_LENT: (&str, &str) = (
     "K.enemies()",
@@ -87,6 +87,16 @@ fn a_lent_argument_expires_with_its_call() {
         ("read: null; K.withBody((b) => { read = b.intoX }); read()", "Error: the receiver of `intoX`: the `Body`..."),
         ("K.withBody((b) => b.intoX())", "Error: the receiver of `intoX`: the `Body` is only lent to the script..."),
     ]);
+}
+
+#[test]
+fn a_task_that_wakes_after_the_loan_finds_it_expired() {
+    let script = r#"K: import("kit:all"); late: null
+        K.withBody((b) => { late = (() => { K.later(1).value(); b.x = 2 }).future() })
+        late.value()"#;
+    for mut engine in engines() {
+        assert!(engine.run_source("late", script).unwrap_err().message().contains("the `Body` has expired"));
+    }
 }
 
 #[test]

@@ -32,13 +32,42 @@ fn a_cycle_through_traced_fields_lives_while_it_is_reachable_and_is_dropped_once
             assert_eq!(engine.call::<i64>(&walk, (&ring,))?, 7);
         }
         check_on(&mut engine, &[(&drops, "0")]);
-        drop(ring);
+        // Machine code keeps the functions that it has inlined.
+        drop((ring, walk));
         for _ in 0..2 {
             collect(&mut engine);
             check_on(&mut engine, &[(&drops, "2")]);
         }
     }
     Ok(())
+}
+
+#[test]
+fn cycles_are_dropped_once_however_they_end() {
+    for way in WAYS {
+        let (mut engine, mut observer) = (way.engine(builder()), way.engine(builder()));
+        let counter = shown(&mut observer, "K.counter()");
+        let drops = format!("K.drops({counter})");
+        let ring = format!(
+            r#"first: K.Node({counter}); last: first
+               for(i, 1, 3000) {{ (node, next): [K.Node({counter}), last]; node.onHit = () => next; last = node }}
+               first.links = [["last", last]]; null"#
+        );
+        shown(&mut engine, &ring);
+        collect(&mut engine);
+        check_on(&mut observer, &[(&drops, "3000")]);
+
+        let stopped = format!(
+            r#"worker: Actor.spawn("app:worker", "start"); worker.request("ring", {counter}).value()
+               worker.stop(); worker.termination().value(); K.later(1).value(); {drops}"#
+        );
+        check_on(&mut engine, &[(&stopped, "3001")]);
+
+        shown(&mut engine, &format!("{ring}; K.keep(() => first)"));
+        collect(&mut engine);
+        drop(engine);
+        check_on(&mut observer, &[(&drops, "6001")]);
+    }
 }
 
 #[test]
@@ -96,5 +125,20 @@ fn cancelling_a_future_drops_its_work_at_once() {
             "[0, 1]",
         ),
         ("f: K.never(K.counter()); f.cancel(); f.value()", "Cancelled: ..."),
+    ]);
+}
+
+#[test]
+fn a_future_that_is_cancelled_gives_up_its_lock() {
+    let held = "lock: K.lock(); holder: K.hold(lock, true); K.later(1).value()";
+    let waiters = "(second, third): [K.hold(lock, true), K.hold(lock, false)]; K.later(1).value()";
+    check(&[
+        (&format!("{held}; before: K.isLocked(lock); holder.cancel(); [before, K.isLocked(lock)]"), "[true, false]"),
+        (&format!("{held}; {waiters}; holder.cancel(); second.cancel(); third.value(); K.isLocked(lock)"), "false"),
+        (
+            r#"lock: K.lock(); worker: Actor.spawn("app:worker", "start"); worker.request("hold", lock).value()
+               before: K.isLocked(lock); worker.stop(); K.hold(lock, false).value(); before"#,
+            "true",
+        ),
     ]);
 }

@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
-use protos::{Builder, Engine, OnError, Result, Stress, Threads};
+use protos::{Builder, Engine, JitStress, OnError, Result, Stress, Threads};
 use protos_conformance::{Broken, Kit, example};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,8 @@ const WORKER: &str = r#"
 K: import("kit:all")
 start: () => {
     worker: { echo: (value) => value; bump: () => K.bump(); watch: (counter) => K.watchSession(counter) }
+    worker.hold: (lock) => { this.held: K.hold(lock, true); K.later(1).value() }
+    worker.ring: (counter) => { node: K.Node(counter); node.onHit = () => node; this.node: node; null }
     worker.rival: (team) => K.rival(team)
     worker.spawnEnemy: () => Error.handle(() => import("game:world").spawnEnemy(1), (error) => "refused")
     worker
@@ -28,9 +30,10 @@ pub fn builder() -> Builder {
     Engine::builder().on_error(OnError::Continue).threads(Threads::Inline).app_module("app:worker", WORKER)
 }
 
-/// Plain, and with the collector running at every chance.
-pub fn builders() -> [Builder; 3] {
-    [builder(), builder().collector_stress(Stress::Full), builder().collector_stress(Stress::Incremental)]
+/// Plain, with the collector running at every chance, and compiled at once.
+pub fn builders() -> [Builder; 4] {
+    let [full, incremental] = [Stress::Full, Stress::Incremental].map(|stress| builder().collector_stress(stress));
+    [builder(), full, incremental, builder().jit_stress(JitStress::Eager)]
 }
 
 pub fn library() -> PathBuf {
@@ -55,7 +58,7 @@ impl Way {
         engine
     }
 
-    pub fn engines(self) -> [Engine; 3] {
+    pub fn engines(self) -> [Engine; 4] {
         builders().map(|builder| self.engine(builder))
     }
 }
@@ -90,7 +93,7 @@ pub fn check_on(engine: &mut Engine, table: &[(&str, &str)]) {
 #[track_caller]
 pub fn check(table: &[(&str, &str)]) {
     for way in WAYS {
-        for (mut engine, stress) in way.engines().into_iter().zip(["no", "full", "incremental"]) {
+        for (mut engine, stress) in way.engines().into_iter().zip(["no", "full", "incremental", "compiler"]) {
             println!("{way:?}, under {stress} stress");
             check_on(&mut engine, table);
         }
