@@ -1,6 +1,7 @@
 //! The `protos` command: it runs a program or one of the tools, and turns the outcome into an exit status.
 
 mod commands;
+mod declarations;
 mod files;
 mod options;
 mod output;

@@ -12,6 +12,7 @@ pub enum Status {
     Completed = 0,
     Failed = 1,
     BadUsage = 2,
+    Unreadable = 3,
     InternalError = 70,
 }
 

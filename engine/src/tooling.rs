@@ -3,15 +3,12 @@
 //! With [`syntax`](crate::syntax) and [`declarations`](crate::declarations), it lets a checker find a name where the
 //! compiler would, and word a mistake as the engine would.
 
-use std::path::Path;
-
 pub use crate::compile::for_each_operand;
 use crate::compile::scopes::{Candidate, Role, Scopes};
 pub use crate::diagnostics::text::report as printable;
 pub use crate::diagnostics::{member_habit, name_habit, nearest};
 pub use crate::foreign::wrong_count;
 pub use crate::host::builtins::{Builtin, Builtins, Holder, Takes};
-use crate::syntax::Source;
 use crate::syntax::ast::{Ast, ExprId};
 use crate::{compile, modules};
 
@@ -60,14 +57,6 @@ impl Resolution {
     pub fn is_block(&self, literal: ExprId) -> bool {
         self.scopes.scope(self.scopes.scope_of(literal)).role != Role::Closure
     }
-}
-
-/// Reads a script as the engine does.
-///
-/// # Errors
-/// Says why, if it is unreadable, too large or not UTF-8.
-pub fn read_source(path: &Path) -> Result<Source, String> {
-    modules::read_source(path, path).map_err(|error| error.to_string())
 }
 
 /// The path that a relative `specifier` means in the file at `importer`, or why it means none. Both paths have `/`

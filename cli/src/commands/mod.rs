@@ -1,6 +1,9 @@
 //! The command line. Each subcommand is a file here: its arguments as a struct, with a method `run`.
 
+mod check;
 mod format;
+mod language_server;
+mod reference;
 mod script;
 
 use std::env;
@@ -36,8 +39,16 @@ pub struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find mistakes in scripts without running them
+    Check(check::Check),
+    /// As `check`, but only a syntax error fails
+    Lint(check::Check),
     /// Lay scripts out in the one standard way
     Format(format::Format),
+    /// Write the reference of the standard library, or of a host's modules, as Markdown
+    Reference(reference::Reference),
+    /// Serve an editor, with LSP on standard input and output
+    LanguageServer(language_server::LanguageServer),
 }
 
 impl CommandLine {
@@ -58,7 +69,11 @@ impl CommandLine {
     pub fn run(self, output: &Output) -> Status {
         let Some(command) = self.command else { return self.script.run(output) };
         match command {
+            Command::Check(it) => it.run(check::Strictness::Check, output),
+            Command::Lint(it) => it.run(check::Strictness::Lint, output),
             Command::Format(it) => it.run(output),
+            Command::Reference(it) => it.run(output),
+            Command::LanguageServer(it) => it.run(),
         }
     }
 }

@@ -4,8 +4,11 @@
 //! Rust signatures and doc comments, and reading them opens no session. A type's name is for people to read, and is
 //! empty where it is not known.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::LazyLock;
 
+use super::blocks::Block;
 use super::routine;
 use super::signature::{Need, Role, Signature};
 use super::types::{HostType, TypeDefinition, is_inherited};
@@ -89,7 +92,7 @@ pub(super) fn of_member(member: &routine::Member) -> Member {
 pub(super) fn of_signature(signature: &Signature<'_>) -> Member {
     let parameters = signature.parameters.iter().enumerate().map(|(index, parameter)| Parameter {
         name: parameter.name.into(),
-        type_name: parameter.type_name.into(),
+        type_name: respell(parameter.type_name),
         is_optional: parameter.need != Need::Required,
         is_rest: parameter.need == Need::Rest,
         is_named: signature.labels.get(index).is_some_and(|label| !label.is_empty()),
@@ -97,16 +100,16 @@ pub(super) fn of_signature(signature: &Signature<'_>) -> Member {
     let (name, type_name) = ("block".into(), "Closure".into());
     let block = Parameter { name, type_name, is_optional: false, is_rest: false, is_named: false };
     let kind = match signature.role {
-        Role::Constant => Kind::Slot { type_name: signature.result.into(), is_writable: false },
+        Role::Constant => Kind::Slot { type_name: respell(signature.result), is_writable: false },
         Role::Each => Kind::Function { parameters: vec![block], result: String::new() },
-        _ => Kind::Function { parameters: parameters.collect(), result: signature.result.into() },
+        _ => Kind::Function { parameters: parameters.collect(), result: respell(signature.result) },
     };
     Member { name: signature.name.into(), doc: signature.doc.into(), kind }
 }
 
 fn of_definition(definition: &TypeDefinition) -> Member {
     let fields = definition.fields.iter().map(|field| Member {
-        kind: Kind::Slot { type_name: field.get.signature.result.into(), is_writable: field.set.is_some() },
+        kind: Kind::Slot { type_name: respell(field.get.signature.result), is_writable: field.set.is_some() },
         ..of_signature(field.get.signature)
     });
     let (mut constructor, mut members, mut value_members) = (None, Vec::new(), fields.collect::<Vec<_>>());
@@ -122,6 +125,25 @@ fn of_definition(definition: &TypeDefinition) -> Member {
     }
     let kind = Kind::Type { constructor, members, value_members };
     Member { name: definition.storage.name.into(), doc: definition.doc.into(), kind }
+}
+
+/// A macro sees only the Rust name of a type. This puts in the scripts' name, for the host types that have another.
+pub(super) fn respell(type_name: &str) -> String {
+    // Nothing, where two types share a Rust name and differ for scripts.
+    static NAMES: LazyLock<HashMap<&str, Option<&str>>> = LazyLock::new(|| {
+        let members = inventory::iter::<&Block>().flat_map(|block| block.members);
+        let mut names = HashMap::new();
+        for definition in members.filter_map(|member| member.routine().err()) {
+            let Some(rust_name) = definition.rust_name.and_then(|path| path().rsplit("::").next()) else { continue };
+            let name = Some(definition.storage.name);
+            let known = names.entry(rust_name).or_insert(name);
+            *known = name.filter(|_| *known == name);
+        }
+        names
+    });
+    let is_mark = |scalar: char| !scalar.is_alphanumeric() && scalar != '_';
+    let pieces = type_name.split_inclusive(is_mark).map(|piece| piece.split_at(piece.trim_end_matches(is_mark).len()));
+    pieces.flat_map(|(word, mark)| [NAMES.get(word).copied().flatten().unwrap_or(word), mark]).collect()
 }
 
 /// Writes `separator` and `type_name`, if that is known.

@@ -22,7 +22,7 @@ pub struct Stage {
 /// The provider. Its session is the scripts' handlers, one for each event.
 #[derive(Default)]
 pub struct Api {
-    pub handlers: HashMap<Event, Function>,
+    pub(crate) handlers: HashMap<Event, Function>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

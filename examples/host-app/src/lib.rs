@@ -11,6 +11,7 @@ mod input;
 mod screen;
 mod world;
 
+pub use api::Api;
 pub use canvas::Canvas;
 pub use game::{FRAME_SECONDS, Game, Setup};
 pub use input::{Button, Input};

@@ -164,3 +164,14 @@ fn a_script_that_is_broken_at_the_start_loads_once_it_is_mended() {
     play_until(&mut game, |game| score(game) > 0);
     play(&mut game, 1);
 }
+
+#[test]
+fn the_exported_declarations_are_current() {
+    let mut engine = protos::Engine::new();
+    engine.register_provider::<host_app::Api>().unwrap();
+    let (api, path) = (protos_tools::Api::of(&engine), concat!(env!("CARGO_MANIFEST_DIR"), "/protos-api.json"));
+    if !protos_tools::Api::load(path).is_ok_and(|saved| saved == api) {
+        api.save(path).unwrap();
+        panic!("{path} was out of date, and has been written again");
+    }
+}

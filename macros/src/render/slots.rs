@@ -95,13 +95,13 @@ pub fn members(host_type: &HostType) -> Vec<TokenStream> {
     let mut members: Vec<TokenStream> = shown.map(|variant| constructor(host_type, variant)).collect();
     if host_type.has_eq {
         let parameters = vec![Parameter::required("other", "Any")];
-        let signature = Signature { parameters, ..Signature::new("==", "", Role::Method, "Boolean") };
+        let signature = Signature { parameters, ..Signature::new("==", "By content.", Role::Method, "Boolean") };
         let body = quote_spanned!(ident.span()=> let __other = #call.shared::<#ident>(0)?; #call.reply(__this == __other.get()));
         members.push(member_of(&signature, quote!(#this #body)));
     }
     if host_type.has_hash {
         let body = quote_spanned!(ident.span()=> #call.reply(__protos::conversions::hash(__this)));
-        members.push(member_of(&Signature::new("hash", "", Role::Method, "Integer"), quote!(#this #body)));
+        members.push(member_of(&Signature::new("hash", "By content.", Role::Method, "Integer"), quote!(#this #body)));
     }
     members
 }

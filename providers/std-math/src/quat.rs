@@ -11,7 +11,11 @@ use crate::vector::{Direction, Operand, hash_floats};
 #[derive(HostType, Clone, Copy, Debug, Default, PartialEq)]
 #[protos(name = "quat", wrapper, eq, hash, sendable)]
 #[repr(transparent)]
-pub struct Quat(#[protos(get(x, y, z, w))] pub glam::Quat);
+pub struct Quat(
+    /// A component.
+    #[protos(get(x, y, z, w))]
+    pub glam::Quat,
+);
 
 #[protos_methods]
 impl Quat {

@@ -9,6 +9,7 @@ use crate::low_bits::LowBits;
 use crate::rounding::Rounding;
 use crate::{StdMath, division};
 
+/// Rounding, bounds, powers and trigonometry, for any real number.
 // `inline(always)` lets a `Number` stay in registers, from the argument to the result.
 #[protos_module("math:scalar")]
 impl StdMath {

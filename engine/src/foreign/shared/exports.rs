@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use super::abi::{self, Slice, Status};
 use super::remote;
 use crate::foreign::blocks::Block;
+use crate::foreign::declarations::respell;
 use crate::foreign::failure::{contain, guard};
 use crate::foreign::routine::Routine;
 use crate::foreign::session::Opener;
@@ -85,7 +86,7 @@ fn module(block: &'static Block) -> abi::Module {
 fn function(&Routine { signature, entry, .. }: &Routine) -> abi::Function {
     let parameters = signature.parameters.iter().enumerate().map(|(index, parameter)| abi::Parameter {
         name: text(parameter.name),
-        type_name: text(parameter.type_name),
+        type_name: text(&respell(parameter.type_name)),
         flags: flag(parameter.need == Need::Optional, abi::OPTIONAL)
             | flag(parameter.need == Need::Rest, abi::REST)
             | flag(signature.labels.get(index).is_some_and(|label| !label.is_empty()), abi::NAMED),
@@ -95,7 +96,7 @@ fn function(&Routine { signature, entry, .. }: &Routine) -> abi::Function {
         doc: text(signature.doc),
         entry: Some(entry),
         parameters: Slice::leak(parameters),
-        result: text(signature.result),
+        result: text(&respell(signature.result)),
         role: signature.role as u32,
         flags: flag(signature.uses_session, abi::USES_SESSION) | flag(signature.calls_back, abi::CALLS_BACK),
     }

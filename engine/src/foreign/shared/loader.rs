@@ -258,7 +258,15 @@ fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
     };
     let (fields, members) =
         (leak(items(&class.fields).iter().map(property))?, leak(items(&class.functions).iter().map(member))?);
-    Ok(TypeDefinition { storage, doc: text(class.doc)?, fields, members, id: None, exported: OnceLock::new() })
+    Ok(TypeDefinition {
+        storage,
+        doc: text(class.doc)?,
+        fields,
+        members,
+        id: None,
+        rust_name: None,
+        exported: OnceLock::new(),
+    })
 }
 
 unsafe fn drop_value(storage: &Storage, data: NonNull<u8>) {

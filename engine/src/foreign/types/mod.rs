@@ -62,6 +62,8 @@ pub struct TypeDefinition {
     pub(super) members: &'static [Member],
     /// Finds its `#[protos_methods]` blocks. A shared library's type has none in this program.
     pub(super) id: Option<TypeId>,
+    /// Its path in Rust. A shared library's type has none in this program.
+    pub(super) rust_name: Option<fn() -> &'static str>,
     /// In a shared library: its description for the C ABI.
     pub(super) exported: OnceLock<super::shared::ExportedType>,
 }
@@ -82,7 +84,8 @@ impl TypeDefinition {
             // SAFETY: a cell with this storage holds a `T`, and traces it only while nothing borrows it.
             trace: |_, data, tracer| unsafe { data.cast::<T>().as_mut() }.trace(tracer),
         };
-        TypeDefinition { storage, doc, fields, members, id: Some(TypeId::of::<T>()), exported: OnceLock::new() }
+        let (id, rust_name) = (Some(TypeId::of::<T>()), Some(std::any::type_name::<T> as fn() -> _));
+        TypeDefinition { storage, doc, fields, members, id, rust_name, exported: OnceLock::new() }
     }
 
     /// All of them, in an order that does not depend on the linker's.

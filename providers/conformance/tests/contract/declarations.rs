@@ -27,11 +27,11 @@ fn they_come_from_the_source_whether_it_is_linked_or_loaded() {
         "apply(block: Closure, ...arguments: Any) -> Any",
         "enemies() -> Array<Integer>",
         "slowly(n: Integer) -> Future<Integer>",
+        "Row(...cells: Integer) -> Row",
         "Body(x: Float, topSpeed?: Float) -> Body",
     ] {
         assert_eq!(named(all, signature.split([':', '(']).next().unwrap()).to_string(), signature);
     }
-    assert!(named(all, "Row").to_string().starts_with("Row(...cells: Integer)"));
 
     let Kind::Type { members, value_members, .. } = &named(all, "Body").kind else { panic!("it is a type") };
     assert_eq!(named(members, "atRest").to_string(), "atRest() -> Body");
