@@ -148,13 +148,14 @@ impl<E: Element> Gc<Buffer<E>> {
 }
 
 impl Gc<Buffer> {
-    /// Appends each pair of `places` unless its first `is_dropped`, with no branch to mispredict. There must be room for
-    /// one pair more than are kept.
-    #[inline]
-    pub(super) fn append_pairs_unless(self, places: &[Slot], is_dropped: impl Fn(Value) -> bool) {
-        for pair in places.chunks_exact(2) {
-            self.append(pair);
-            self.truncate(self.len() - 2 * usize::from(is_dropped(pair[0].get())));
+    /// Replaces the elements with the pairs of `source` whose first is not absent, with no barrier and no branch to
+    /// mispredict. `source` may be this buffer. Any other must have room for one pair more than are kept.
+    pub(super) fn keep_pairs_of(self, source: Gc<Buffer>) {
+        let pairs = source.places().chunks_exact(2);
+        self.truncate(0);
+        for [first, second] in pairs.map(|pair| [pair[0].get(), pair[1].get()]) {
+            assert!(self.try_push(first) && self.try_push(second));
+            self.truncate(self.len() - 2 * usize::from(first.is_absent()));
         }
     }
 

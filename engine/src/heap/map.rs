@@ -14,10 +14,9 @@ use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashTable};
 
 use super::cell::Kind;
-use super::map_index::MapIndex;
 use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, Value};
 use crate::number::Number;
 
@@ -39,7 +38,8 @@ pub struct MapObject {
     pub(super) entries: Cell<Gc<Buffer>>,
     pub(super) first_key: Cell<i64>,
     search: Cell<Search>,
-    index: RefCell<MapIndex>,
+    /// Positions. It has room for all that the entries have, so it never grows by itself.
+    index: RefCell<HashTable<u32>>,
     pub(super) len: Cell<u32>,
     last_found: Cell<u32>,
     /// Every entry before this position is a hole.
@@ -118,10 +118,10 @@ impl Gc<MapObject> {
 
     /// Mixes in a secret, so that a script cannot choose keys that collide.
     #[inline(always)]
-    fn scatter(self, hash: i64) -> u32 {
+    fn scatter(self, hash: i64) -> u64 {
         let product = u128::from(hash as u64 ^ self.salt) * 0x9E37_79B9_7F4A_7C15;
         let folded = (product >> 64) as u64 ^ product as u64;
-        (folded >> 32) as u32 ^ folded as u32
+        folded ^ folded >> 32
     }
 
     #[inline(always)]
@@ -145,11 +145,13 @@ impl Gc<MapObject> {
                 return keys.into_iter().position(move |stored| is_match(key, stored)).map(|at| 2 * at);
             }
         }
-        self.index.borrow().find(
+        let index = self.index.borrow();
+        let found = index.find(
             self.scatter(hash),
             #[inline(always)]
-            move |at| entries.get(at).is_some_and(|stored| is_match(key, stored)),
-        )
+            move |&at| entries.get(at as usize).is_some_and(|stored| is_match(key, stored)),
+        );
+        found.map(|&at| at as usize)
     }
 
     /// The position of `key`, whose `hash` and `==` must be the standard ones unless this is an IdentityMap.
@@ -166,7 +168,7 @@ impl Gc<MapObject> {
         found.inspect(|&position| self.last_found.set(position as u32))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn find_anew(self, key: Value) -> Option<usize> {
         match (key.as_str(), key.as_int()) {
             (Some(text), _) => self.find_string(text),
@@ -175,7 +177,7 @@ impl Gc<MapObject> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn find_string(self, text: Gc<Str>) -> Option<usize> {
         self.find_by(
             text.hash().into(),
@@ -188,7 +190,7 @@ impl Gc<MapObject> {
         )
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn find_int(self, key: i64) -> Option<usize> {
         // No other exact family can equal a small Integer.
         let may_equal =
@@ -225,11 +227,9 @@ impl Gc<MapObject> {
             }
             Search::Linear => return self.positions().filter(has_hash).collect(),
         }
-        let mut positions = Vec::new();
-        self.index.borrow().find(self.scatter(hash.hash()), |at| {
-            positions.extend(Some(at).filter(|&at| !self.key_at(at).is_absent()).filter(has_hash));
-            false
-        });
+        let index = self.index.borrow();
+        let candidates = index.iter_hash(self.scatter(hash.hash())).map(|&at| at as usize);
+        let mut positions: Vec<usize> = candidates.filter(has_hash).collect();
         positions.sort_unstable();
         positions
     }
@@ -244,9 +244,14 @@ impl Gc<MapObject> {
     }
 
     #[inline(always)]
-    fn scattered_hash(self, position: usize) -> u32 {
+    fn scattered_hash(self, position: usize) -> u64 {
         let custom = self.has_custom_hashes().then(|| self.custom_hash(position).map(|hash| hash.hash())).flatten();
         self.scatter(custom.unwrap_or_else(|| self.key_at(position).standard_hash()))
+    }
+
+    #[inline(always)]
+    fn add_to_index(self, index: &mut HashTable<u32>, position: usize) {
+        index.insert_unique(self.scattered_hash(position), position as u32, |&at| self.scattered_hash(at as usize));
     }
 
     /// The entries, with no walkers. Positions stay as they are.
@@ -287,10 +292,7 @@ impl Gc<MapObject> {
         entries.try_push(value);
         self.len.set(self.len.get() + 1);
         match self.search.get() {
-            Search::Indexed => {
-                let is_hole = |at| self.key_at(at).is_absent();
-                self.index.borrow_mut().insert(self.scattered_hash(position), position, is_hole);
-            }
+            Search::Indexed => self.add_to_index(&mut self.index.borrow_mut(), position),
             Search::Counting if !self.counts_from(self.first_key.get(), position) => self.make_index(heap),
             _ => {}
         }
@@ -301,6 +303,10 @@ impl Gc<MapObject> {
     #[inline(always)]
     pub fn remove_at(self, heap: &mut Heap, position: usize) -> Result<Value, OutOfMemory> {
         let entries = self.unshared(heap)?;
+        if self.is_indexed() {
+            let (hash, mut index) = (self.scattered_hash(position), self.index.borrow_mut());
+            index.find_entry(hash, |&at| at as usize == position).map(|entry| entry.remove()).ok();
+        }
         if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
             hashes.remove(&(position as u32));
         }
@@ -337,23 +343,26 @@ impl Gc<MapObject> {
         self.index.replace(source.index.borrow().clone());
         self.custom_hashes.replace(source.custom_hashes.borrow().clone());
         self.first.set(source.first.get());
-        heap.account(self.index.borrow().bytes());
+        heap.account(self.index.borrow().allocation_size());
         Ok(())
     }
 
-    /// Moves the entries to a new buffer with room for `room` of them, closing the holes.
+    /// Closes the holes, and leaves room for about `room` entries.
     #[cold]
     fn rebuild(self, heap: &mut Heap, room: usize) -> Result<(), OutOfMemory> {
         let old = self.entries();
         if old.len() == 2 * self.len() {
             self.entries.set(heap.replacement(old, 2 * room)?);
         } else {
-            let new = heap.checked_buffer::<Value>(2 * room)?;
+            // The marker may be partway through the buffer, and would miss what moves down.
+            let fits = (3 * room / 2..=4 * room).contains(&old.capacity()) && room > MOST_ENTRIES_WITHOUT_INDEX;
+            let stays = fits && !old.has_walkers() && !heap.is_marking();
+            let new = if stays { old } else { heap.checked_buffer::<Value>(2 * room)? };
             if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
                 let moves = self.positions().zip((0..).step_by(2));
                 **hashes = moves.filter_map(|(from, to)| Some((to, hashes.remove(&(from as u32))?))).collect();
             }
-            new.append_pairs_unless(old.places(), Value::is_absent);
+            new.keep_pairs_of(old);
             heap.shade_cell(self.entries.replace(new));
             self.first.set(0);
         }
@@ -380,10 +389,14 @@ impl Gc<MapObject> {
     /// Makes a new index, with as much room as the entries have.
     #[cold]
     fn make_index(self, heap: &mut Heap) {
-        let mut index = MapIndex::with_room(self.entries().capacity() / 2);
-        self.positions().for_each(|position| index.insert(self.scattered_hash(position), position, |_| false));
-        heap.account(index.bytes().saturating_sub(self.index.borrow().bytes()));
-        self.index.replace(index);
+        let (room, mut index) = (self.entries().capacity() / 2, self.index.borrow_mut());
+        let before = index.allocation_size();
+        index.clear();
+        if !(room..4 * room).contains(&index.capacity()) {
+            *index = HashTable::with_capacity(room);
+        }
+        self.positions().for_each(|position| self.add_to_index(&mut index, position));
+        heap.account(index.allocation_size().saturating_sub(before));
         self.search.set(Search::Indexed);
     }
 
@@ -391,7 +404,7 @@ impl Gc<MapObject> {
         self.object.trace_fields(marker);
         marker.cell(self.entries());
         let custom_bytes = self.custom_hashes.borrow().as_ref().map_or(0, |hashes| hashes.allocation_size());
-        size_of::<MapObject>() + self.index.borrow().bytes() + custom_bytes
+        size_of::<MapObject>() + self.index.borrow().allocation_size() + custom_bytes
     }
 }
 

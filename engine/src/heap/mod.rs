@@ -16,7 +16,6 @@ mod host;
 #[cfg(jit)]
 pub mod layout;
 mod map;
-mod map_index;
 mod names;
 mod object;
 mod sequence;

@@ -201,6 +201,7 @@ pub fn now(vm: &mut Vm) -> f64 {
 /// The native `nextFrame()`: a Future of the next tick's `dt`.
 ///
 /// In `nextFrame().value()`, no script sees the Future. Then this does the waiting too, and all such waits share one.
+#[inline(always)]
 pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if vm.is_in_callback() || !args.absorb_next_send(vm.realm.selectors.value) {
         return fresh_frame_future(vm);

@@ -174,12 +174,13 @@ impl Vm {
     #[inline(always)]
     fn switch_back(&mut self, fiber: &mut Fiber, idle_calls: isize, outcome: Outcome) -> Option<Exit> {
         let Some(window) = self.suspended_window.take() else {
+            std::hint::cold_path();
             let exit = self.exit_with(outcome);
             self.restore_hosts_stack(fiber);
             return Some(exit);
         };
         self.put_aside(fiber, window, idle_calls);
-        if self.stack.len() > MOST_KEPT_SLOTS && self.stack.len() / 4 > window {
+        if self.stack.len() > MOST_KEPT_SLOTS.max(4 * window + 3) {
             fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
             self.shrink_suspended_stack(window, fiber.oversized_count);
         }

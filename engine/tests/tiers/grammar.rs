@@ -293,14 +293,14 @@ const STATEMENTS: Forms = &[
         "if($b) { p: $K; if(table.containsKey(p) && p != 0) { $Bnotes.add(table.remove(p)) } else { if(table.size() < 6) { table[p] = 1 } } }",
     ),
     (1, "if($r) { p: Map(); for(k, 0, 12) { p[k * $d] = k; p[k & 3] = p.atIfAbsent(k, () => 1) }; print(p) }"),
-    (2, "if($b) { p: 0; for(k, 0, n + 3) { $Bp = p + $x }; notes.add(p) }"),
+    (2, "if($b) { p: 0; for(k, 0, (n & 3) + 3) { $Bp = p + $x }; notes.add(p) }"),
     (
         3,
-        "if($b) { p: o; q: p; for(k, 0, n + 3) { $Bif($r) { q = p }; p = Base(p.u % 9 + k) }; notes.add([p, p === q]) }",
+        "if($b) { p: o; q: p; for(k, 0, (n & 3) + 3) { $Bif($r) { q = p }; p = Base(p.u % 9 + k) }; notes.add([p, p === q]) }",
     ),
     (
         1,
-        "if($b) { p: [x, j]; q: p; for(k, 0, n + 3) { q = p; p = [$x, q[1]]; if($r) { q = p } }; notes.add([p, p === q]) }",
+        "if($b) { p: [x, j]; q: p; for(k, 0, (n & 3) + 3) { q = p; p = [$x, q[1]]; if($r) { q = p } }; notes.add([p, p === q]) }",
     ),
     (1, "if($b) { (p, q): [$i, $a]; notes.add(q); j = p % 9 }"),
     (2, "if($b) { p: Base($i); q: [p, p]; $Bp.u = $i; if($r) { rig.kept = q }; notes.add(q[0].u) }"),

@@ -223,6 +223,15 @@ pub struct Loop {
     pub header: BlockId,
     /// Where a guard that moves to `before` leaves by. With none, guards and loads stay.
     pub exit: Option<ExitId>,
+    pub counter: Option<Counter>,
+}
+
+/// A parameter of a loop that takes each value from `first` up to `last`, which are both far from overflowing.
+#[derive(Clone, Copy, Debug)]
+pub struct Counter {
+    pub var: Var,
+    pub first: Var,
+    pub last: Var,
 }
 
 /// What the code needs to know of one machine.

@@ -3,7 +3,7 @@
 //! A load is safe only behind the guards that the builder put before it. So one moves only from a block that every
 //! pass runs, in order with those guards, and never past a branch that might have stood in for one.
 
-use crate::vm::jit::graph::{BlockId, End, Graph, Memory, Op, Ty, Var};
+use crate::vm::jit::graph::{BlockId, End, ExitId, Graph, IntCC, Memory, Op, Ty, Var, Width};
 
 pub fn hoist(graph: &mut Graph, order: &[BlockId]) {
     if graph.loops.is_empty() {
@@ -47,6 +47,9 @@ fn hoist_from(
     for id in body.into_iter().filter(|&id| dominators.common(id, last_sure) == id) {
         let mut insts = std::mem::take(&mut graph.block_mut(id).insts);
         insts.retain(|&var| {
+            if exit.is_some_and(|exit| hoist_bounds_check(graph, index, var, exit, &mut varies)) {
+                return false;
+            }
             let inst = &mut graph.insts[var.0 as usize];
             let is_movable = !inst.operands.iter().any(|operand: &Var| varies[operand.0 as usize])
                 && match &mut inst.op {
@@ -67,6 +70,36 @@ fn hoist_from(
             exit = None;
         }
     }
+}
+
+/// If `guard` tests that the counter, or that and a fixed amount, is below a fixed length, tests both its ends before the
+/// loop instead. Answers whether it has.
+fn hoist_bounds_check(graph: &mut Graph, index: usize, guard: Var, exit: ExitId, varies: &mut Vec<bool>) -> bool {
+    let (Some(counter), Op::Guard { holds: true, .. }) = (graph.loops[index].counter, graph.inst(guard).op) else {
+        return false;
+    };
+    let (test, is_fixed) = (graph.inst(graph.inst(guard).operands[0]), |var: Var| !varies[var.0 as usize]);
+    let (Op::Compare(IntCC::UnsignedLessThan), &[position, len]) = (test.op, &test.operands[..]) else { return false };
+    let is_length = matches!(graph.inst(len).op, Op::Load(place) if place.width == Width::Half) && is_fixed(len);
+    let amount = match (graph.inst(position).op, &graph.inst(position).operands[..]) {
+        _ if !is_length => return false,
+        _ if position == counter.var => None,
+        (Op::Add | Op::CheckedAdd, &[a, b]) if a == counter.var && is_fixed(b) => Some(b),
+        (Op::Add | Op::CheckedAdd, &[a, b]) if b == counter.var && is_fixed(a) => Some(a),
+        _ => return false,
+    };
+    let mut emit = |op, ty, operands: &[Var]| {
+        let var = graph.add(op, ty, operands);
+        graph.block_mut(graph.loops[index].before).insts.push(var);
+        varies.push(false);
+        var
+    };
+    for end in [counter.first, counter.last] {
+        let position = amount.map_or(end, |amount| emit(Op::Add, Ty::Word, &[end, amount]));
+        let is_inside = emit(Op::Compare(IntCC::UnsignedLessThan), Ty::Flag, &[position, len]);
+        emit(Op::Guard { holds: true, exit }, Ty::Flag, &[is_inside]);
+    }
+    true
 }
 
 struct Dominators {

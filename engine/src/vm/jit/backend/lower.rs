@@ -3,7 +3,7 @@
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::types::{F32, F32X4, F64, I8, I32, I64, I64X2};
+use cranelift_codegen::ir::types::{F32, F32X4, F64, F64X2, I8, I32, I64, I64X2};
 use cranelift_codegen::ir::{
     self, AbiParam, BlockArg, Endianness, Function, InstBuilder, MemFlagsData, SigRef, Signature, UserFuncName, Value,
 };
@@ -105,6 +105,12 @@ impl Lowering<'_> {
     fn value(&mut self, var: Var) -> Value {
         let inst = self.graph.inst(var);
         match (inst.op, inst.ty) {
+            // One load, where a scalar constant takes a word and a move.
+            (Op::Constant(bits), Ty::Float) if bits != 0 => {
+                let constant = self.cursor.func.dfg.constants.insert(u128::from(bits).to_le_bytes()[..].into());
+                let lanes = self.cursor.ins().vconst(F64X2, constant);
+                self.cursor.ins().extractlane(lanes, 0)
+            }
             (Op::Constant(bits), Ty::Float) => self.cursor.ins().f64const(Ieee64::with_bits(bits)),
             (Op::Constant(bits), Ty::Single) => self.cursor.ins().f32const(Ieee32::with_bits(bits as u32)),
             (Op::Constant(bits), ty) => self.cursor.ins().iconst(type_of(ty), bits as i64),

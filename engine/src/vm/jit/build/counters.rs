@@ -63,9 +63,22 @@ impl Builder<'_> {
                 }
             }
         }
+        if self.graph.constant(step).is_none() && site.runs > 0 && !site.counts_otherwise && self.site().failures == 0 {
+            let is_one = self.compare_to(IntCC::Equal, step, 1);
+            self.insist(is_one, true)?;
+            self.set(window + STEP, Val::of(Value::int(1)));
+        }
+        let step = self.count_in(window + STEP);
         let (from, to) = (self.range_of(counter), self.range_of(end));
         let ascends = self.range_of(step).low > 0;
         Ok(if ascends { Range { low: from.low, high: (to.high - 1).max(from.low) } } else { from.or(to) })
+    }
+
+    /// Before the loop: its first and last counts, if it goes up by one, and tests of those are likely to pass.
+    pub(super) fn counter_ends(&mut self, Counting { window, .. }: Counting, range: Range) -> Option<[Var; 2]> {
+        let [first, end, step] = [COUNTER, END, STEP].map(|reg| self.count_in(window + reg));
+        let is_plain = self.graph.constant(step) == Some(1) && range.is_inside(Range::between(-(1 << 40), 1 << 40));
+        (is_plain && self.site().hoist_failures == 0).then(|| [first, self.offset(end, -1)])
     }
 
     pub(super) fn new_range(&mut self, window: Reg) -> Step {

@@ -11,7 +11,7 @@ use super::values::Kind;
 use super::{Builder, MOST_FAILURES, Step};
 use crate::compile::bytecode::Reg;
 use crate::vm::jit::flow::Cycle;
-use crate::vm::jit::graph::{BlockId, End, Loop, Memory, Ty, Var};
+use crate::vm::jit::graph::{BlockId, Counter, End, Loop, Memory, Ty, Var};
 use crate::vm::jit::runtime::{Reason, Recipe};
 
 #[derive(Clone)]
@@ -49,6 +49,7 @@ impl Builder<'_> {
         let (index, base, counting) = (self.frame().index, self.frame().base, self.counting());
         let changing = self.frame().profile().flow.live[index].and(cycle.assigned);
         let counter_range = counting.map(|counting| self.counter_range(counting)).transpose()?;
+        let ends = counting.zip(counter_range).and_then(|(counting, range)| self.counter_ends(counting, range));
         let regs = changing.iter().filter(|&reg| counting.is_none_or(|it| reg != it.binder));
         let carried: Vec<(Reg, Form)> = regs.map(|reg| (reg, self.form_of(reg))).collect();
         let plain = carried.iter().filter(|(_, form)| !matches!(form, Form::Contents(..)));
@@ -59,7 +60,7 @@ impl Builder<'_> {
         let mut header = Header { block, steps, first_var: Var(0), carried, unmade };
         let passed = self.pass_to(&header)?;
         let exit = (self.site().hoist_failures < MOST_FAILURES).then(|| self.snapshot(Reason::Hoisted));
-        self.graph.loops.push(Loop { before: self.state.block, header: block, exit });
+        self.graph.loops.push(Loop { before: self.state.block, header: block, exit, counter: None });
         self.end(End::Jump(block, passed));
 
         (self.state.block, header.first_var) = (block, Var(self.graph.insts.len() as u32));
@@ -78,6 +79,8 @@ impl Builder<'_> {
             self.set(counting.binder, counter);
             let var = self.words(counter).1;
             self.ranges.insert(var, range);
+            let own = self.graph.loops.last_mut().expect("it was pushed");
+            own.counter = ends.map(|[first, last]| Counter { var, first, last });
         }
         self.state.ticks = Ticks::of(self.graph.add_parameter(block, Ty::Word), false);
         self.frame_mut().headers.insert(index, header);

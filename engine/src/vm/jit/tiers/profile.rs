@@ -128,6 +128,8 @@ pub struct Site {
     pub callees: SmallVec<[FunctionRef; 1]>,
     pub has_more_callees: bool,
     pub counts_down: bool,
+    /// A loop has stepped by something other than one.
+    pub counts_otherwise: bool,
     pub traits: Traits,
     pub suspends: bool,
     /// How many versions of machine code were replaced for the guards here, or for those moved to a loop's start here.
@@ -228,6 +230,7 @@ impl Profile {
         if let Op::RangeStart { window, .. } | Op::RangeNext { window, .. } = proto.ops[index] {
             let [counter, end] = [get(window + 3), get(window + 4)];
             site.counts_down |= counter.as_int() > end.as_int();
+            site.counts_otherwise |= get(window + 5).as_int() != Some(1);
             site.traits |= Traits::of(counter) | Traits::of(end);
         }
         if let Some(case) =
