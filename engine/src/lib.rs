@@ -49,15 +49,16 @@ pub use convert::{
     Arguments, BigNumber, Bytes, ConversionError, Converted, Family, FromScript, Function, Incoming, IntoArgs,
     IntoScript, Name, Number, Object, Outgoing, Ref, RefMut, Serde, SlotName, ToScript, Traced, Tracer, Value,
 };
-pub use diagnostics::{Error, ErrorKind, Position, StackFrame};
+pub use diagnostics::{Error, ErrorKind, FunctionTime, Position, Profile, StackFrame};
 pub use domains::Threads;
 pub use foreign::{
     Context, Environment, HostFunction, HostType, Module, Pack, ProxyField, ProxyType, bridge, declarations,
 };
 pub use glam::{self, Vec2, Vec3};
+pub use host::Profiler;
 pub use host::{Bindings, Builder, Engine, OnError, Task};
 pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
-pub use modules::{AssetChanges, AssetSource};
+pub use modules::{AssetChanges, AssetSource, Package};
 pub use num_bigint::BigInt;
 pub use protos_macros::{HostType, protos_methods, protos_module};
 pub use reload::{Change, ChangeKind, Report};
@@ -90,6 +91,10 @@ struct BridgesManual;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/tasks.md")]
 struct TasksManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/profiling.md")]
+struct ProfilingManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

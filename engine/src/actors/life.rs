@@ -71,6 +71,7 @@ pub(super) fn spawn(creator: &mut Vm, key: &str, start: Snapshot) -> Arc<Mailbox
     process.watch_printing(&mut vm);
     crate::io::share_workers(creator, &mut vm);
     spawning::inherit(&mut vm, creator);
+    vm.record_into(creator.recorder());
     crate::reload::enrol(&mut vm, creator);
     let mailbox = own_mailbox(&mut vm);
     let refusal = match (process.threads, vm.check_admitted()) {

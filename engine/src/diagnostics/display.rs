@@ -10,6 +10,7 @@ use crate::vm::{Note, Realm, Standard, Vm};
 /// Anything that has parts is written as `...` this deep, which also bounds the recursion.
 const MOST_DEPTH: usize = 8;
 const BRIEF_BYTES: usize = 60;
+const INSPECTED_BYTES: usize = 16 << 10;
 const SLOTS_BYTES: usize = 300;
 
 /// Whether an error's hidden message is written. Scripts must not be able to read it.
@@ -33,6 +34,16 @@ pub fn write(vm: &mut Vm, text: &mut String, value: Value, notes: Notes) -> Resu
 /// The start of `value` as it would be shown inside a collection, for a message.
 pub fn brief(vm: &Vm, value: Value) -> String {
     start_of(vm, BRIEF_BYTES, |printer| printer.value(value))
+}
+
+/// As [`brief`], but far more of it, and with all that `print` shows.
+pub fn inspect(vm: &mut Vm, value: Value) -> String {
+    let (mut text, notes, most_bytes) = (String::new(), Notes::Shown, INSPECTED_BYTES);
+    let mut printer = Printer { realm: vm.realm, vm: Some(vm), text: &mut text, most_bytes, notes, path: Vec::new() };
+    if printer.value(value).is_err() {
+        text.push_str("...");
+    }
+    text
 }
 
 /// The start of an error's own slots, in braces, or nothing if it is standard or has none.

@@ -10,14 +10,16 @@ pub mod display;
 mod error;
 mod hints;
 mod place;
+mod profile;
 mod report;
 mod site;
 pub mod text;
 pub mod wording;
 
 pub use self::error::{Error, ErrorKind};
-pub use self::hints::{member_habit, name_habit, nearest};
+pub use self::hints::{member_habit, name_habit, nearest, slot_names};
 pub use self::place::{Position, StackFrame};
+pub use self::profile::{FunctionTime, Profile};
 
 /// One line that names a limit which was passed.
 pub fn limit_message(limit: crate::vm::Limit) -> String {

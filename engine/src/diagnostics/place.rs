@@ -43,7 +43,7 @@ pub struct StackFrame {
 }
 
 impl StackFrame {
-    fn of(entry: &TraceEntry) -> StackFrame {
+    pub(super) fn of(entry: &TraceEntry) -> StackFrame {
         let function = match entry.unit.scopes.scope(entry.scope).name {
             Some(name) => text::name(entry.unit.ast.text(name)),
             None if entry.scope == ScopeId::TOP_LEVEL => "<top level>".into(),

@@ -10,7 +10,7 @@ use super::entries::Status;
 use super::{Builder, Engine};
 use crate::convert::Object;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::modules::{self, AssetSource, Root, live};
+use crate::modules::{self, AssetSource, Package, Packages, Root, live};
 use crate::reload::{self, Edit, Hub, News, Report, Watcher};
 use crate::syntax::Source;
 use crate::tasks::{self, Future, Token, lock};
@@ -22,6 +22,7 @@ type OnReload = Box<dyn FnMut(Report) + Send>;
 #[derive(Default)]
 pub(super) struct Options {
     origin: Option<Origin>,
+    packages: Vec<Package>,
     on_reload: Option<OnReload>,
 }
 
@@ -59,6 +60,14 @@ impl Builder {
         self
     }
 
+    /// Gives the scripts in these folders `self:` and `dep:` imports, and makes each `module.protos` there a module.
+    ///
+    /// Unless there are assets, the first package is the root that entry files must be in, and nothing is watched.
+    pub fn packages(mut self, packages: impl IntoIterator<Item = Package>) -> Builder {
+        self.assets.packages = packages.into_iter().collect();
+        self
+    }
+
     /// Applies edits as they come, between the turns of tasks, and gives each report to `callback`.
     ///
     /// This is for [`Engine::run_file`], which leaves the host no frame in which to call [`Engine::reload_changed`].
@@ -69,8 +78,9 @@ impl Builder {
 }
 
 impl Engine {
-    pub(super) fn open_assets(&mut self, Options { origin, on_reload }: Options) -> Result<()> {
-        let root = match origin {
+    pub(super) fn open_assets(&mut self, Options { origin, packages, on_reload }: Options) -> Result<()> {
+        let is_watched = origin.is_some();
+        let mut root = match origin.or_else(|| Some(Origin::Directory(packages.first()?.folder.clone()))) {
             None => return Ok(()),
             Some(Origin::Source(source)) => Root::in_source(source),
             Some(Origin::Directory(folder)) => {
@@ -81,6 +91,15 @@ impl Engine {
                 Root::in_directory(&folder)
             }
         };
+        if !packages.is_empty() {
+            let folder = root.directory().ok_or_else(|| "packages are folders, so the assets must be one".to_owned());
+            let packages = folder.and_then(|folder| Packages::new(folder, &packages));
+            root.packages = packages.map_err(|why| Error::new(ErrorKind::Usage, why))?;
+        }
+        if !is_watched {
+            live::set_root(&mut self.vm, Arc::new(root));
+            return Ok(());
+        }
         let hub = self.assets().hub.clone();
         if let Some(callback) = on_reload {
             let (port, callback) = (tasks::port(&mut self.vm), Arc::new(Mutex::new(callback)));

@@ -239,6 +239,7 @@ impl Builder {
             on_error: self.on_error.unwrap_or_default(),
             grants: Some(self.grants),
             bindings: None,
+            last_input: None,
             io_threads: None,
             assets: None,
         }

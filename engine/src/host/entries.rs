@@ -20,6 +20,7 @@ pub(super) enum Status {
 }
 
 type RunBody = fn(&mut Engine, heap::Value) -> Result<heap::Value>;
+type RunTask = fn(&mut Vm, heap::Value) -> Result<heap::Value, Escape>;
 
 impl Engine {
     /// Runs `text` in a fresh context, and answers its last value.
@@ -60,8 +61,20 @@ impl Engine {
     }
 
     fn run_program(&mut self, body: heap::Value) -> Result<heap::Value> {
+        self.run_in_real_time(body, tasks::run_program)
+    }
+
+    pub(super) fn run_in_real_time(&mut self, body: heap::Value, run: RunTask) -> Result<heap::Value> {
         let _awaits_edits = self.expect_edits();
-        self.drive(|vm| tasks::run_program(vm, body).or_else(|escape| actors::excuse_stop(vm, escape)))
+        self.drive(|vm| run(vm, body).or_else(|escape| actors::excuse_stop(vm, escape)))
+    }
+
+    /// Calls `function` with no arguments as a whole program, as [`Engine::run_file`] runs a top level.
+    pub fn run_function(&mut self, function: impl AsRef<Value>) -> Result<Value> {
+        self.prepare_entry()?;
+        let function = self.open(function, "the function")?;
+        let value = self.run_program(function)?;
+        Ok(Value::new(&mut *self.vm, value))
     }
 
     fn run_text(&mut self, name: &str, text: &str, run: RunBody) -> Result<heap::Value> {
@@ -212,6 +225,6 @@ fn found_no_method(escape: &Escape) -> bool {
         && note.is_some_and(|note| matches!(note.problem, Problem::NoSlot { .. } | Problem::NotAMethod { .. }))
 }
 
-fn parse(source: Source) -> Result<Arc<Unit>> {
+pub(super) fn parse(source: Source) -> Result<Arc<Unit>> {
     Unit::new(source, Author::User).map(Arc::new).map_err(|errors| Error::from_syntax(*errors))
 }

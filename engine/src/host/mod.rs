@@ -11,8 +11,10 @@ pub mod builtins;
 mod calls;
 mod entries;
 mod grants;
+mod interactive;
 mod objects;
 mod output;
+mod profiler;
 mod providers;
 mod tasks;
 
@@ -22,6 +24,7 @@ use std::time::Duration;
 pub use self::bindings::Bindings;
 pub use self::builder::{Builder, OnError};
 use self::entries::Status;
+pub use self::profiler::Profiler;
 pub use self::tasks::Task;
 use crate::Result;
 use crate::convert::{self, FromScript, Incoming, IntoScript, Value};
@@ -40,6 +43,8 @@ pub struct Engine {
     grants: Option<crate::io::Grants>,
     /// The context of the last evaluation that completed.
     bindings: Option<Root>,
+    /// The module of the last interactive input.
+    last_input: Option<Root>,
     /// Once there are any, or a reload.
     assets: Option<Box<assets::Assets>>,
     /// Set only as the engine is dropped. It comes after `vm`, whose operations the threads are waiting on.

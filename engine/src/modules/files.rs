@@ -11,6 +11,8 @@ use std::path::Path;
 
 use crate::syntax::{self, InvalidUtf8, MAX_SOURCE_BYTES, Source};
 
+pub(super) const MODULE_FILE: &str = "module.protos";
+
 /// Why a file has no text.
 #[derive(Debug)]
 pub enum FileError {
@@ -74,6 +76,11 @@ pub fn is_relative(specifier: &str) -> bool {
     specifier.starts_with("./") || specifier.starts_with("../")
 }
 
+/// Whether it names a file, by a way that starts from the importer.
+pub(super) fn is_located(specifier: &str) -> bool {
+    is_relative(specifier) || specifier.starts_with("self:") || specifier.starts_with("dep:")
+}
+
 /// The location that `specifier` names, from the file at `importer`.
 pub fn resolve(importer: &str, specifier: &str) -> Result<String, &'static str> {
     let mut parts: Vec<&str> = importer.split('/').collect();
@@ -81,7 +88,7 @@ pub fn resolve(importer: &str, specifier: &str) -> Result<String, &'static str> 
     for part in specifier.split('/') {
         match part {
             "." => {}
-            ".." => _ = parts.pop().ok_or("it is outside the entry file's directory or the assets")?,
+            ".." => _ = parts.pop().ok_or("it is outside the entry file's directory or the assets, or its package")?,
             _ if part.is_empty() || part.contains(['\\', '\0']) => {
                 return Err("the parts of a path are separated by one `/`");
             }
@@ -89,7 +96,7 @@ pub fn resolve(importer: &str, specifier: &str) -> Result<String, &'static str> 
         }
     }
     match specifier.rsplit('/').next() {
-        Some("module.protos") => Err("`module.protos` is the body of a module, and cannot be imported as a file"),
+        Some(MODULE_FILE) => Err("`module.protos` is the body of a module, and cannot be imported as a file"),
         Some(name) if name.ends_with(".protos") => Ok(parts.join("/")),
         _ => Err("a file's name must be written in full, with its `.protos`"),
     }

@@ -2,17 +2,22 @@
 
 use std::sync::Arc;
 
-use super::{Catalogue, FileError, Modules, Parsed, Root, file_key, files};
+use super::{Catalogue, FileError, Modules, Packages, Parsed, Root, file_key, files};
 use crate::compile::Unit;
 use crate::tasks::lock;
 use crate::vm::{ModuleRef, Vm};
 
 /// The key that `specifier` means in the module at `importer`, if a user wrote it.
-pub fn key_from(importer: Option<&str>, specifier: &str) -> Option<String> {
-    match files::is_relative(specifier) {
-        true => Some(file_key(&files::resolve(importer.unwrap_or(""), specifier).ok()?)),
+pub fn key_from(vm: &Vm, importer: Option<&str>, specifier: &str) -> Option<String> {
+    match files::is_located(specifier) {
+        true => Some(file_key(&resolve(vm, importer.unwrap_or(""), specifier).ok()?)),
         false => specifier.starts_with("app:").then(|| specifier.into()),
     }
+}
+
+/// The location that `specifier` names, from the file at `importer`.
+pub(super) fn resolve(vm: &Vm, importer: &str, specifier: &str) -> Result<String, String> {
+    root(vm).as_ref().map_or(&Packages::default(), |root| &root.packages).resolve(importer, specifier)
 }
 
 /// The key of what the host calls `name`: an `app:` module, or a path from the root.

@@ -8,6 +8,7 @@ mod catalogue;
 mod core_root;
 mod files;
 pub mod live;
+mod packages;
 mod root;
 pub mod spawning;
 
@@ -19,6 +20,7 @@ use hashbrown::HashMap;
 pub use self::catalogue::Catalogue;
 pub use self::core_root::{CoreError, read_core};
 pub use self::files::{FileError, is_relative, read_source, resolve};
+pub use self::packages::{Package, Packages};
 pub use self::root::{AssetChanges, AssetSource, Content, Reading, Root, content_of};
 use crate::builtins::arguments;
 use crate::compile::{SyntaxErrors, Unit};
@@ -111,7 +113,9 @@ pub fn entry_module(vm: &mut Vm, key: &str, unit: Arc<Unit>) -> ModuleRef {
 }
 
 fn new_module(vm: &mut Vm, key: &str, unit: Arc<Unit>) -> ModuleRef {
-    let module = vm.new_module(unit, false, key.strip_prefix("./").map(Box::from));
+    let (root, location) = (vm.extension::<Modules>().root.as_ref(), live::location(key));
+    let is_private = root.zip(location).is_some_and(|(root, location)| root.packages.is_module(location));
+    let module = vm.new_module(unit, is_private, location.map(Box::from));
     live::set_version(vm, key, module);
     module
 }
@@ -129,7 +133,7 @@ fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
     transfer::forbid_in_parallel_work(vm, "import")?;
     let specifier = arguments::string(vm, args, 0)?;
     let specifier = specifier.as_str();
-    let location = files::is_relative(specifier).then(|| locate(vm, args, specifier)).transpose()?;
+    let location = files::is_located(specifier).then(|| locate(vm, args, specifier)).transpose()?;
     import_located(vm, args, specifier, location)
 }
 
@@ -172,10 +176,10 @@ fn locate(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> {
     let importer = vm.calling_module(args);
     let has_assets = vm.extension::<Modules>().root.as_ref().is_some_and(|root| root.is_assets);
     let location = importer.as_ref().and_then(|module| module.location.as_deref());
-    let Some(importer) = location.or(has_assets.then_some("")) else {
+    let Some(importer) = location.or((has_assets || !is_relative(specifier)).then_some("")) else {
         return Err(refuse(vm, specifier, "only code in a file has relative imports, unless the host gives `assets`"));
     };
-    files::resolve(importer, specifier).map_err(|reason| refuse(vm, specifier, reason))
+    live::resolve(vm, importer, specifier).map_err(|reason| refuse(vm, specifier, reason))
 }
 
 /// A file's code, or its syntax errors.

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Parsed;
 use super::files::{self, FileError};
+use super::{Packages, Parsed};
 use crate::compile::{Author, Unit};
 use crate::syntax::Source;
 use crate::tasks::lock;
@@ -90,6 +90,7 @@ pub struct Root {
     origin: Origin,
     /// The host chose it, so no entry file replaces it.
     pub is_assets: bool,
+    pub packages: Packages,
     /// Told of each reading, if the files are watched.
     pub on_reading: Option<Box<dyn Fn(Reading) + Send + Sync>>,
     state: Mutex<State>,
@@ -127,7 +128,7 @@ impl Root {
     }
 
     fn new(origin: Origin) -> Root {
-        Root { origin, is_assets: true, on_reading: None, state: Mutex::default() }
+        Root { origin, is_assets: true, packages: Packages::default(), on_reading: None, state: Mutex::default() }
     }
 
     pub fn directory(&self) -> Option<&Path> {
@@ -166,7 +167,10 @@ impl Root {
             Origin::Directory { path, shown_as } if is_entry && path.join(location).is_file() => {
                 files::read_source(&path.join(location), &shown_as.join(location))
             }
-            Origin::Directory { path, shown_as } => files::read_within(path, location, &shown_as.join(location)),
+            Origin::Directory { path, shown_as } => {
+                let (package, inside) = self.packages.split(location);
+                files::read_within(&path.join(package), inside, &shown_as.join(location))
+            }
             Origin::Host(source) => {
                 let read = panic::catch_unwind(AssertUnwindSafe(|| source.read(location)));
                 let bytes = read.map_err(|_| FileError::Refused("the host's `AssetSource` panicked".into()))??;

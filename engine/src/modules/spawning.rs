@@ -16,7 +16,7 @@ pub const IMPORT_KEY: &[Native] = &[Native::exact("importKey", 1, |vm, args| {
 
 /// The key of the module that the caller of a native means by `specifier`. It must exist, but need not parse.
 pub fn resolve(vm: &mut Vm, args: Args<'_>, specifier: &str) -> Outcome<String> {
-    if files::is_relative(specifier) {
+    if files::is_located(specifier) {
         let location = locate(vm, args, specifier)?;
         return parse_file(vm, specifier, &location, true).map(|_| file_key(&location));
     }

@@ -62,8 +62,10 @@ impl Job {
         let future = Future::pending(vm);
         let (promise, port) = (Promise::new(vm, future), tasks::port(vm));
         let (queued, shared, origin) = (port.activity(), control.clone(), process.clone());
+        let recorder = vm.recorder();
         let job = async move {
             let (mut vm, goal) = (origin.new_domain(), self.goal);
+            vm.record_into(recorder);
             if !shared.start(tasks::port(&mut vm)) {
                 port.post(move |vm| vm.heap.repin(bytes, 0));
                 return;

@@ -161,7 +161,7 @@ impl Planner<'_> {
             return Ok(Inside::Compared);
         }
 
-        let place = Place::at(self.vm, self.new.context, path);
+        let place = Place::at(self.vm, self.new, path);
         let live = place.and_then(Place::get);
         let is_ahead = live.is_none() && if last.is_some() { is_declared } else { place.is_none() };
         if self.is_unfinished && is_ahead && !has_new_holder {
@@ -237,7 +237,7 @@ impl Planner<'_> {
             };
             // An object that stays keeps its methods, since its children are still alive.
             if !(1..path.len()).any(|len| is_gone(&path[..len])) {
-                let place = Place::at(self.vm, old.context, path).filter(|_| last.kind == Kind::Closure);
+                let place = Place::at(self.vm, old, path).filter(|_| last.kind == Kind::Closure);
                 let closure = place.and_then(Place::get).filter(|value| value.is_closure());
                 let change = Change::new(ChangeKind::Removed, path);
                 self.plan.changes.push(if last.kind == Kind::Closure {

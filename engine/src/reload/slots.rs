@@ -3,7 +3,7 @@
 use crate::builtins::map;
 use crate::compile::outline::Step;
 use crate::heap::{Gc, MapObject, Name, Object, State, Value};
-use crate::vm::{Outcome, Vm};
+use crate::vm::{ModuleRef, Outcome, Vm};
 
 /// A slot or an entry, which may not exist.
 #[derive(Clone, Copy)]
@@ -13,10 +13,11 @@ pub(super) enum Place {
 }
 
 impl Place {
-    /// Where `path` leads from `context`, unless something on the way is missing.
-    pub fn at(vm: &mut Vm, context: Gc<Object>, path: &[Step]) -> Option<Place> {
+    /// Where `path` leads in `module`, unless something on the way is missing.
+    pub fn at(vm: &mut Vm, module: ModuleRef, path: &[Step]) -> Option<Place> {
         let (last, way) = path.split_last()?;
-        let holder = follow(vm, context, way)?;
+        let start = start_of(vm, module, path);
+        let holder = follow_from(vm, start, way)?;
         Place::within(vm, holder, last)
     }
 
@@ -68,8 +69,24 @@ impl Place {
 }
 
 /// What reading `path` gives, with inherited slots and the elements of Arrays.
-pub(super) fn follow(vm: &mut Vm, context: Gc<Object>, path: &[Step]) -> Option<Value> {
-    path.iter().try_fold(context.value(), |holder, step| match (step, holder.as_sequence()) {
+pub(super) fn follow(vm: &mut Vm, module: ModuleRef, path: &[Step]) -> Option<Value> {
+    let start = start_of(vm, module, path);
+    follow_from(vm, start, path)
+}
+
+/// The scope that has, or is to have, the first slot of `path`. A package's module has a private and a public one.
+fn start_of(vm: &mut Vm, module: ModuleRef, path: &[Step]) -> Gc<Object> {
+    let (Some(public), Some(Step::Slot(name))) = (module.public, path.first()) else { return module.instance() };
+    let name = vm.heap.intern(name);
+    let is_public = match module.unit.outline().declaration(&path[..1]) {
+        Some(declaration) => declaration.is_on_this,
+        None => module.context.slot(name).is_none(),
+    };
+    if is_public { public } else { module.context }
+}
+
+fn follow_from(vm: &mut Vm, start: Gc<Object>, path: &[Step]) -> Option<Value> {
+    path.iter().try_fold(start.value(), |holder, step| match (step, holder.as_sequence()) {
         (&Step::Int(index), Some(sequence)) => sequence.get(index.try_into().ok()?),
         _ => match Place::within(vm, holder, step)? {
             Place::Slot(_, name) => Some(vm.lookup(holder, name)?.0),

@@ -73,7 +73,8 @@ fn imports_first<'a>(vm: &Vm, edits: &[(&'a str, &'a Arc<Unit>)]) -> Vec<(&'a st
             let unit = edit.map_or(&module.unit, |(_, unit)| unit);
             let specifiers = unit.outline().imports.iter().rev().map(|&specifier| unit.ast.text(specifier));
             pending.push((key, true));
-            pending.extend(specifiers.filter_map(|it| Some((live::key_from(module.location.as_deref(), it)?, false))));
+            pending
+                .extend(specifiers.filter_map(|it| Some((live::key_from(vm, module.location.as_deref(), it)?, false))));
         }
     }
     sorted
@@ -153,15 +154,14 @@ impl Writer {
 
     fn write_plan(&mut self, vm: &mut Vm, module: ModuleRef, plan: &Plan) -> Result<(), Refusal> {
         for path in &plan.removals {
-            if let Some(place) = Place::at(vm, module.context, path) {
+            if let Some(place) = Place::at(vm, module, path) {
                 self.set(vm, place, None, path)?;
             }
         }
         for &Write { declaration: index, value } in &plan.writes {
             let declaration = &module.unit.outline().declarations[index];
             let value = value.map_or_else(|| self.evaluate(vm, module, index), Ok)?;
-            let place =
-                Place::at(vm, module.context, &declaration.path).ok_or_else(|| no_holder(module, declaration))?;
+            let place = Place::at(vm, module, &declaration.path).ok_or_else(|| no_holder(module, declaration))?;
             plan::check_state(module, declaration, place, false)?;
             self.set(vm, place, Some(value), &declaration.path)?;
         }
@@ -192,7 +192,7 @@ impl Writer {
 
     fn run(&mut self, vm: &mut Vm, module: ModuleRef, index: usize) -> Result<Value, Refusal> {
         let declaration = &module.unit.outline().declarations[index];
-        let this = slots::follow(vm, module.context, &declaration.path[..declaration.receiver_depth]);
+        let this = slots::follow(vm, module, &declaration.path[..declaration.receiver_depth]);
         let this = this.filter(|this| this.as_object().is_some()).ok_or_else(|| no_holder(module, declaration))?;
         let hidden = hiding::later_slots(vm, module, declaration, this);
         hidden.iter().try_for_each(|slot| self.set(vm, slot.place, slot.behind, &slot.path))?;
@@ -271,12 +271,12 @@ fn report_stale(vm: &mut Vm, key: &str, module: ModuleRef, edited: &[(Path, Kind
     let file_name = key.rsplit('/').next().unwrap_or(key);
     for (other_key, other) in live::versions(vm) {
         let (unit, ast) = (&*other.unit, &*other.unit.ast);
-        if other == module || !ast.symbol_text.contains(file_name) {
+        if other == module || module.public.is_none() && !ast.symbol_text.contains(file_name) {
             continue;
         }
         let names_it = |declaration: &&Declaration| {
             let specifier = outline::imported(ast, ast.expr(declaration.initializer.value));
-            specifier.and_then(|it| live::key_from(other.location.as_deref(), ast.text(it))).as_deref() == Some(key)
+            specifier.and_then(|it| live::key_from(vm, other.location.as_deref(), ast.text(it))).as_deref() == Some(key)
         };
         let names = unit.outline().declarations.iter().filter(names_it);
         let seen: Vec<_> =
@@ -289,11 +289,11 @@ fn report_stale(vm: &mut Vm, key: &str, module: ModuleRef, edited: &[(Path, Kind
 }
 
 fn call_on_reload(vm: &mut Vm, module: ModuleRef) -> Result<(), Error> {
-    let (name, context) = (vm.heap.intern("onReload"), module.context);
-    let Some(stored) = context.slot(name).map(|slot| slot.get()).filter(|stored| stored.is_closure()) else {
-        return Ok(());
-    };
+    let name = vm.heap.intern("onReload");
+    let found =
+        [module.context, module.instance()].into_iter().find_map(|scope| Some((scope, scope.slot(name)?.get())));
+    let Some((home, stored)) = found.filter(|(_, stored)| stored.is_closure()) else { return Ok(()) };
     let no_room = |_| Error::new(ErrorKind::Limit, "there is no memory left to call `onReload`");
-    let method = vm.extract(stored, context.value(), context).map_err(no_room)?;
+    let method = vm.extract(stored, module.instance().value(), home).map_err(no_room)?;
     tasks::start_now(vm, method).map_err(|escape| Error::from_escape(vm, escape))
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::future::{Future, Settled, error_of};
 use super::port::Port;
 use super::scheduler::Scheduler;
-use super::task::{self, Options, TaskRef};
+use super::task::{self, Class, Options, TaskRef};
 use super::{reports, spawn};
 use crate::heap::Value;
 use crate::vm::{Escape, Limit, Problem, Standard, Vm};
@@ -169,7 +169,16 @@ pub(super) fn thread_waker() -> Waker {
 
 /// Runs `body` as a task, with real time driving the clock, until it, its tasks and its writes have ended.
 pub fn run_program(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
-    let main = spawn(vm, body, None, &[], Options { adopts: false, ..Options::DETACHED });
+    run_main(vm, body, Class::Ordinary)
+}
+
+/// As [`run_program`], but the tasks that it starts are not its own, so it does not wait for them.
+pub fn run_input(vm: &mut Vm, body: Value) -> Result<Value, Escape> {
+    run_main(vm, body, Class::Entry)
+}
+
+fn run_main(vm: &mut Vm, body: Value, class: Class) -> Result<Value, Escape> {
+    let main = spawn(vm, body, None, &[], Options { class, adopts: false, ..Options::DETACHED });
     main.demand(vm);
     // A job that is running cannot be cancelled, and must not keep a stopped program.
     let fatal = run_until(vm, main, |vm| main.is_settled() || vm.is_stopping() && super::live_count(vm) == 0);

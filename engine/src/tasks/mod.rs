@@ -25,7 +25,7 @@ pub mod time;
 
 pub use self::between_turns::{Unfinished, call_without_waiting, for_each_fiber, start_now};
 pub use self::combine::{first, relay};
-pub use self::driver::{drive, run_program, run_until, tick};
+pub use self::driver::{drive, run_input, run_program, run_until, tick};
 pub use self::entry::{finish_entry, heed_stop};
 pub use self::feed::{Feed, Served, feed, serve};
 pub use self::future::{Canceller, Future, Observer, Settled};

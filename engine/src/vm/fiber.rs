@@ -111,6 +111,9 @@ impl Vm {
     /// Ends a native by putting its whole stack aside.
     #[inline]
     pub fn suspend(&mut self, args: Args<'_>) -> Raised {
+        if self.sampler.is_some() {
+            self.profile_suspension(args);
+        }
         self.suspended_window = Some(self.base() + args.link().window());
         Raised::ESCAPED
     }

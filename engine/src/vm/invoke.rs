@@ -242,7 +242,7 @@ impl Vm {
         self.set_base(base);
         self.method_home = home;
         let entry = if home.is_some() { function.method_entry.get() } else { function.plain_entry.get() };
-        Ok(if self.calls_left < 0 { self.poll_entry(entry) } else { self.tick(entry) })
+        Ok(if self.calls_left < 0 || self.heap.ticks == 0 { self.poll_entry(entry) } else { self.tick(entry) })
     }
 
     /// Fills every parameter: by name, with `null`, with the rest, or absent for its default to run.

@@ -50,6 +50,7 @@ impl Vm {
     /// Leaves up to `wanted` ticks until the next poll.
     #[inline]
     pub(super) fn grant_ticks(&mut self, wanted: i32) {
+        let wanted = if self.sampler.is_some() { 0 } else { wanted };
         let left = self.limits.fuel.map(|fuel| fuel.saturating_sub(self.heap.spent()));
         self.mind_fuel_reserve();
         self.heap.set_ticks(left.and_then(|left| left.try_into().ok()).map_or(wanted, |left| wanted.min(left)));

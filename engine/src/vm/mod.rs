@@ -27,6 +27,7 @@ mod module;
 mod native;
 mod poll;
 mod realm;
+mod sampler;
 mod script;
 mod slots;
 mod stack;
@@ -58,6 +59,8 @@ pub use self::module::ModuleRef;
 pub use self::native::{Args, Effects, Intrinsic, Native};
 pub use self::poll::Stress;
 pub use self::realm::{Realm, RealmBuilder, Standard};
+use self::sampler::Sampler;
+pub use self::sampler::{Recorder, Samples};
 pub use self::script::{Replacements, Script, ScriptFunction};
 use self::stack::Stack;
 pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
@@ -139,6 +142,7 @@ pub struct Vm {
     hosted: Hosted,
     callbacks: Callbacks,
     jit: Jit,
+    sampler: Option<Sampler>,
     /// The Closures of the engine's own scripts, by the address of their description.
     script_functions: HashMap<usize, Gc<Closure>>,
     scripts: HashMap<usize, ModuleRef>,
@@ -180,6 +184,7 @@ impl Vm {
             hosted: Hosted::default(),
             callbacks: Callbacks::default(),
             jit: Jit::default(),
+            sampler: None,
             script_functions: HashMap::new(),
             scripts: HashMap::new(),
             extensions: Vec::new(),

@@ -100,14 +100,20 @@ impl Vm {
             self.calls_left += 1;
             return self.throw(self.caller(frame));
         }
+        self.profile(|vm| vm.caller(frame));
         self.tick(entry)
     }
 
     #[cold]
     pub(super) fn poll(&mut self, pc: Pc) -> Pc {
+        if self.sampler.is_some() && self.profile_poll(pc) {
+            return pc;
+        }
         self.grant_ticks(TICKS_PER_POLL);
         self.heap.age();
-        self.sample(pc);
+        if self.sampler.is_none() {
+            self.sample(pc);
+        }
         let passed = if self.is_aborting() { Some(Limit::Interrupted) } else { self.look() };
         if !self.heap.wants_step() && self.stress.is_none() && passed.is_none() {
             return pc;
@@ -154,6 +160,7 @@ impl Vm {
                 self.pending = super::Pending::default();
             }
         }
+        self.skip_idle_time();
     }
 
     fn become_idle(&mut self) {

@@ -83,6 +83,7 @@ impl Finder<'_> {
                 exprs,
                 is_in_object: !body.path.is_empty(),
             },
+            is_on_this: matches!(ast.expr(item), Expr::CreateMember { object, .. } if ast.expr(object) == Expr::This),
             parent: None,
             element,
             receiver_depth: body.path.len(),

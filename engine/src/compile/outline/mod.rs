@@ -42,6 +42,8 @@ pub struct Declaration {
     /// Of the initializer.
     pub fingerprint: Fingerprint,
     pub initializer: Initializer,
+    /// Whether it is written as `this.name: value`.
+    pub is_on_this: bool,
     /// Of an object literal.
     pub parent: Option<ExprId>,
     /// Which element of the initializer's Array it is, in `(a, b): v`.

@@ -11,7 +11,7 @@ mod values;
 
 pub use self::names::habit as name_habit;
 pub use self::slots::member_habit;
-pub use self::spelling::nearest;
+pub use self::spelling::{nearest, slot_names};
 use super::site::Site;
 use crate::vm::{Problem, Vm};
 
