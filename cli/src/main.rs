@@ -3,10 +3,13 @@
 mod commands;
 mod declarations;
 mod files;
+mod manifest;
 mod options;
 mod output;
+mod profile;
 mod program;
 mod providers;
+mod repl;
 mod status;
 
 use std::io::Write;

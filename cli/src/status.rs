@@ -14,6 +14,7 @@ pub enum Status {
     BadUsage = 2,
     Unreadable = 3,
     InternalError = 70,
+    Interrupted = 130,
 }
 
 /// Flushes the output, and then reports the error, if any.

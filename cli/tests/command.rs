@@ -1,5 +1,7 @@
 //! The real command, run on files as people and their editors save them.
 
+mod subcommands;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -129,7 +131,7 @@ fn help_and_version() {
 
 #[test]
 fn bad_usage_exits_with_2() {
-    for args in [&[][..], &["--no-jit"], &["-e"], &["--fast", "main.protos"]] {
+    for args in [&["-e"][..], &["--fast", "main.protos"]] {
         assert_fails(Folder::new().run(args), 2, &["protos: ", "--help"]);
     }
 }

@@ -4,7 +4,9 @@ mod check;
 mod format;
 mod language_server;
 mod reference;
+mod run;
 mod script;
+mod test;
 
 use std::env;
 use std::ffi::OsString;
@@ -14,7 +16,7 @@ use clap::{ArgAction, Parser, Subcommand};
 use crate::output::Output;
 use crate::status::Status;
 
-/// Runs a Protos program.
+/// Runs a Protos program; or, with none, a REPL.
 #[derive(Parser)]
 #[command(
     name = "Protos",
@@ -23,7 +25,7 @@ use crate::status::Status;
     disable_version_flag = true,
     disable_help_subcommand = true,
     args_conflicts_with_subcommands = true,
-    override_usage = "protos [OPTIONS] FILE [ARGS]...\n       protos [OPTIONS] -e TEXT [ARGS]...\n       protos COMMAND ..."
+    override_usage = "protos [OPTIONS] FILE [ARGS]...\n       protos [OPTIONS] -e TEXT [ARGS]...\n       protos [OPTIONS]\n       protos COMMAND ..."
 )]
 pub struct CommandLine {
     #[command(subcommand)]
@@ -39,6 +41,10 @@ pub struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a module of the package in the current directory
+    Run(run::Run),
+    /// Run the cases in each test file's `tests`
+    Test(test::Test),
     /// Find mistakes in scripts without running them
     Check(check::Check),
     /// As `check`, but only a syntax error fails
@@ -71,6 +77,8 @@ impl CommandLine {
         match command {
             Command::Check(it) => it.run(check::Strictness::Check, output),
             Command::Lint(it) => it.run(check::Strictness::Lint, output),
+            Command::Run(it) => it.run(output),
+            Command::Test(it) => it.run(output),
             Command::Format(it) => it.run(output),
             Command::Reference(it) => it.run(output),
             Command::LanguageServer(it) => it.run(),

@@ -1,4 +1,4 @@
-//! `protos FILE` and `protos -e TEXT`.
+//! `protos FILE`, `protos -e TEXT`, and `protos` alone.
 
 use std::ffi::OsString;
 
@@ -31,7 +31,7 @@ impl Script {
                 Err(_) => return bad_usage("TEXT is not UTF-8"),
             },
             Some(path) => Entry::File(path.into()),
-            None => return bad_usage("give a FILE to run, or `-e TEXT`"),
+            None => return self.program.repl(output),
         };
         self.program.run(&entry, &Vec::from_iter(words), output)
     }
