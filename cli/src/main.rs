@@ -11,6 +11,7 @@ mod program;
 mod providers;
 mod repl;
 mod status;
+mod timeout;
 
 use std::io::Write;
 use std::panic;
@@ -22,7 +23,8 @@ use self::output::Output;
 use self::status::{Status, check_written, complain};
 
 fn main() -> ExitCode {
-    ExitCode::from(noting_panics(command) as u8)
+    let status = noting_panics(command);
+    ExitCode::from(if timeout::has_passed() { status.max(Status::Failed) } else { status } as u8)
 }
 
 fn command(mut output: Output) -> Status {

@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, io, thread};
 
 use protos::{Builder, Engine, Threads};
 use protos_std_math::StdMath;
 
 use crate::output::{ErrorOutput, Output};
-use crate::providers;
+use crate::{providers, timeout};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -48,6 +49,14 @@ pub struct Options {
     /// Run Actors and parallel work on up to N threads each, or on this one [default: one for each core]
     #[arg(long, value_name = "N|inline", value_parser = parse_threads)]
     threads: Option<Threads>,
+
+    /// Fail if scripts keep more than SIZE alive, as in 64MiB [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_memory: Option<usize>,
+
+    /// Fail if the whole run takes longer than SECONDS
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
 }
 
 impl Options {
@@ -56,6 +65,9 @@ impl Options {
         let mut builder = Engine::builder().environment(env::vars_os());
         builder = builder.jit(!self.no_jit).jit_log(self.jit_log).perf_map(self.perf_map);
         builder = builder.threads(self.threads.unwrap_or_else(|| Threads::Pool(cores().get())));
+        if let Some(bytes) = self.max_memory {
+            builder = builder.max_memory(bytes);
+        }
         if let Some(core) = core_under_home() {
             builder = builder.core_root(core);
         }
@@ -80,6 +92,7 @@ impl Options {
     /// Makes the engine, with its providers.
     pub fn start(&self, builder: Builder) -> protos::Result<Engine> {
         let mut engine = builder.build()?;
+        self.timeout.inspect(|&timeout| timeout::watch(&engine, timeout));
         engine.register_provider::<StdMath>()?;
         providers::load(&mut engine, &self.foreign_provider_path)?;
         Ok(engine)
@@ -103,4 +116,14 @@ fn parse_threads(text: &str) -> Result<Threads, &'static str> {
             .map(|count: NonZero<u16>| Threads::Pool(count.get().into()))
             .or(Err("it is a count or `inline`")),
     }
+}
+
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|bytes| bytes.try_into().ok());
+    bytes.filter(|&bytes| bytes > 0).ok_or("it is a size above zero, such as 64MiB")
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).ok_or("it is a number of seconds above zero, such as 2.5")
 }

@@ -393,3 +393,39 @@ fn watch_keeps_a_finished_program_and_a_service_open_to_edits() {
     assert_eq!(Folder::new().run(&["--watch", "-e", "1"]).0, 2);
     assert_fails(Folder::new().run(&["--watch", "absent/main.protos"]), 1, &["", "absent"]);
 }
+
+#[test]
+fn the_timeout_is_for_the_whole_run() {
+    let folder = Folder::new().with("main.protos", "print(1)");
+    let complaint = "protos: the program has run past the time limit of 200ms (`--timeout`)";
+    for (option, script) in [
+        ("--threads=2", "while(true) { Error.handle(() => while(true) { }, e => 0) }"),
+        ("--no-jit", "f: () => f.future(); f()"),
+        ("--threads=2", r#"import("std:time").after(1000).value()"#),
+        ("--threads=2", "(() => while(true) { }).parallel().value()"),
+        ("--threads=inline", r#"import("std:math/integer").pow(3, 100000000)"#),
+    ] {
+        assert_fails(folder.run(&["--timeout", "0.2", option, "-e", script]), 1, &[complaint]);
+    }
+    assert_fails(folder.run(&["--timeout", "0.2", "--watch", "main.protos"]), 1, &[complaint]);
+    assert_eq!(folder.run(&["--timeout", "60", "main.protos"]), printed("1\n"));
+
+    let mut unread = folder.command(&["--timeout", "0.2", "-e", "while(true) { print(1) }"]);
+    let mut blocked = unread.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    assert_eq!(blocked.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn the_memory_limit_is_named() {
+    for size in ["4MiB", "4M", "4 mb", "4096KiB", "4194304"] {
+        let run = Folder::new().run(&["--max-memory", size, "-e", r#"s: "ab"; while(true) { s = s + s }"#]);
+        assert_fails(run, 1, &["Runtime error: memory has run past the limit of 4 MiB"]);
+    }
+}
+
+#[test]
+fn a_limit_that_makes_no_sense_is_bad_usage() {
+    for option in ["--max-memory=lots", "--max-memory=0", "--timeout=-1", "--timeout=0", "--timeout=NaN"] {
+        assert_fails(Folder::new().run(&[option, "-e", "1"]), 2, &["protos: invalid value", "above zero"]);
+    }
+}

@@ -55,8 +55,7 @@ pub use foreign::{
     Context, Environment, HostFunction, HostType, Module, Pack, ProxyField, ProxyType, bridge, declarations,
 };
 pub use glam::{self, Vec2, Vec3};
-pub use host::Profiler;
-pub use host::{Bindings, Builder, Engine, OnError, Task};
+pub use host::{Bindings, Builder, Engine, Interrupter, OnError, Profiler, Task};
 pub use io::files::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
 pub use modules::{AssetChanges, AssetSource, Package};
 pub use num_bigint::BigInt;
@@ -71,6 +70,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/limits.md")]
+struct LimitsManual;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/providers.md")]

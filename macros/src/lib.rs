@@ -82,6 +82,7 @@ fn beside(block: &ItemImpl, registration: syn::Result<proc_macro2::TokenStream>)
 /// | `#[protos(value)]` | Makes it immutable, compared by content and never allocated. It must fit in 64 bits |
 /// | `#[protos(eq)]`, `#[protos(hash)]` | Uses its `PartialEq` for `==`, and its `Hash` for `hash` |
 /// | `#[protos(sendable)]` | Lets a `Copy` type go to other Actors, as value types do |
+/// | `#[protos(owns = Texture::bytes)]` | Counts what that function of `&self` answers against `max_memory` |
 /// | `#[protos(wrapper)]` | For a `#[repr(transparent)]` struct around another crate's type: adds `From` and `from_mut` |
 ///
 /// | On a field | Does |

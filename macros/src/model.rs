@@ -139,6 +139,8 @@ pub struct HostType {
     pub doc: String,
     pub is_packed: bool,
     pub is_sendable: bool,
+    /// A function from a value to the bytes that it points to.
+    pub owns: Option<proc_macro2::TokenStream>,
     pub has_eq: bool,
     pub has_hash: bool,
     pub is_wrapper: bool,

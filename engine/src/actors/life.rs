@@ -2,7 +2,6 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use smol::future::FutureExt;
 
@@ -11,12 +10,14 @@ use super::references::Address;
 use super::turns;
 use crate::builtins::print::Output;
 use crate::diagnostics::{Error, ErrorKind};
-use crate::domains::{Domain, Process, Threads};
+use crate::domains::{DOMAIN_BYTES, Domain, Process, Threads};
 use crate::heap::{Marker, Name, Trace, Value};
 use crate::modules::spawning;
 use crate::tasks::{self, Class, Future, Observer, Options, Owner, Settled};
 use crate::transfer::Snapshot;
-use crate::vm::{Args, Escape, Limit, ModuleRef, Native, Outcome, Purpose, Script, ScriptFunction, Standard, Vm};
+use crate::vm::{
+    Args, Escape, Limit, ModuleRef, Native, Outcome, Purpose, Script, ScriptFunction, Signal, Standard, Vm,
+};
 
 const INTRINSICS: &[Native] = &[Native::exact("entry", 2, entry), Native::exact("behaviour", 1, behaviour)];
 
@@ -56,16 +57,15 @@ impl Drop for Actor {
 }
 
 pub(super) fn own_mailbox(vm: &mut Vm) -> Arc<Mailbox> {
-    let port = tasks::port(vm);
-    let mailbox = vm.extension::<Actor>().mailbox.get_or_insert_with(|| Mailbox::new(port)).clone();
-    vm.stop.get_or_insert_with(|| mailbox.is_stopped.clone());
-    mailbox
+    let (port, signals) = (tasks::port(vm), vm.signals().clone());
+    vm.extension::<Actor>().mailbox.get_or_insert_with(|| Mailbox::new(port, signals)).clone()
 }
 
 /// Starts an Actor from its module's `key`. `start` holds that key, the binding and the arguments.
 pub(super) fn spawn(creator: &mut Vm, key: &str, start: Snapshot) -> Arc<Mailbox> {
     let process = Process::of(creator);
     let mut vm = process.new_domain();
+    creator.heap.answer_for(DOMAIN_BYTES);
     vm.extension::<Actor>().is_spawned = true;
     vm.inherit::<Output>(creator);
     process.watch_printing(&mut vm);
@@ -181,7 +181,7 @@ impl Observer for Readiness {
 /// Ends the Actor because of what escaped from its initialisation or a handler.
 pub(super) fn fail(vm: &mut Vm, escape: Escape) {
     own_mailbox(vm).stop();
-    if let Err(limit @ (Limit::OutputClosed | Limit::Interrupted)) = escape.cause {
+    if let Err(limit @ (Limit::OutputClosed | Limit::Closing)) = escape.cause {
         return tasks::port(vm).end_process(limit);
     }
     let error = Error::from_escape(vm, escape);
@@ -195,7 +195,7 @@ pub(super) fn fail(vm: &mut Vm, escape: Escape) {
 /// What a stop or a failure does inside the Actor, before any other turn.
 pub(super) fn wind_down(vm: &mut Vm) {
     // This may be ahead of the thread that sets it.
-    own_mailbox(vm).is_stopped.store(true, Ordering::SeqCst);
+    own_mailbox(vm).signals.raise(Signal::Stop);
     let actor = vm.extension::<Actor>();
     actor.is_winding_down = true;
     if let Some(initialization) = actor.initialization {

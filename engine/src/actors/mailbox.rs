@@ -6,16 +6,16 @@
 //! Locks are taken in this order: a mailbox, a ticket, a port.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use hashbrown::HashMap;
+use indexmap::IndexMap;
 
 use super::backlog::Charge;
-use super::message::{self, Message, Ticket};
+use super::message::{self, Message, Ticket, WAITING_BYTES};
 use crate::domains::Promise;
+use crate::heap::Lease;
 use crate::tasks::{Port, lock};
-use crate::vm::Vm;
+use crate::vm::{Signal, Signals, Vm};
 
 /// How many messages an Actor accepts before it has started them.
 const CAPACITY: usize = 1024;
@@ -23,8 +23,8 @@ const CAPACITY: usize = 1024;
 pub(super) struct Mailbox {
     port: Port,
     state: Mutex<State>,
-    /// The Actor's machine reads it, to know of a stop before its next turn.
-    pub is_stopped: Arc<AtomicBool>,
+    /// The Actor's machine reads them, to know of a stop before its next turn.
+    pub signals: Arc<Signals>,
 }
 
 #[derive(Default)]
@@ -39,8 +39,10 @@ struct State {
     last_number: u64,
     /// Once the Actor has stopped: every message from this number on was refused, or withdrawn.
     first_refused: u64,
-    /// The Futures of `termination()`, by address.
-    watchers: HashMap<u64, Promise>,
+    /// The Futures of `termination()`, by address, in an order that does not depend on it.
+    watchers: IndexMap<u64, Promise>,
+    /// For the room that `accepted` has grown to.
+    lease: Option<Lease>,
 }
 
 /// A place in the line. Numbers rise from its front to its back.
@@ -66,8 +68,12 @@ enum Phase {
 }
 
 impl Mailbox {
-    pub fn new(port: Port) -> Arc<Mailbox> {
-        Arc::new(Mailbox { port, state: Mutex::default(), is_stopped: Arc::default() })
+    pub fn new(port: Port, signals: Arc<Signals>) -> Arc<Mailbox> {
+        Arc::new(Mailbox { port, state: Mutex::default(), signals })
+    }
+
+    pub fn number(&self) -> u64 {
+        self.port.number()
     }
 
     /// Takes a message from `sender`. If it is not accepted at once, answers its number and a copy for `retry`.
@@ -80,11 +86,15 @@ impl Mailbox {
         }
         let mut receipt = None;
         if state.accepted.len() < CAPACITY && state.waiting.is_empty() {
+            if state.accepted.len() == state.accepted.capacity() {
+                state.accepted.reserve(1);
+                state.lease = Some(sender.heap.lease(state.accepted.capacity() * size_of::<Message>()));
+            }
             state.accepted.push_back(message);
         } else {
             let mut none = None;
             let previous = state.waiting.back_mut().map_or(&mut none, |last| &mut last.charge);
-            let (charge, copy) = (Charge::new(sender, message.bytes(), previous), message.copy());
+            let (charge, copy) = (Charge::new(sender, WAITING_BYTES, previous), message.copy());
             receipt = Some((state.join_line(Claim::Direct(message), Some(charge)), copy));
         }
         self.rouse(state);
@@ -119,9 +129,9 @@ impl Mailbox {
         let Ok(index) = state.waiting.binary_search_by_key(&number, |waiter| waiter.number) else { return false };
         state.may_have_gaps = true;
         let claim = std::mem::replace(&mut state.waiting[index].claim, Claim::Withdrawn);
-        let Claim::Direct(message) = claim else { return false };
+        let Claim::Direct(_) = claim else { return false };
         let charge = state.waiting.range_mut(index..).find_map(|waiter| waiter.charge.as_mut());
-        charge.expect("the last of a run has its charge").refund(message.bytes());
+        charge.expect("the last of a run has its charge").refund(WAITING_BYTES);
         true
     }
 
@@ -162,10 +172,11 @@ impl Mailbox {
         }
         state.phase = Phase::Terminating;
         state.first_refused = state.waiting.front().map_or(state.last_number + 1, |first| first.number);
+        state.lease = None;
         let (accepted, waiting) = (std::mem::take(&mut state.accepted), std::mem::take(&mut state.waiting));
         // In this order, whoever sees the flag will find the event.
         self.port.post(super::life::wind_down);
-        self.is_stopped.store(true, Ordering::SeqCst);
+        self.signals.raise(Signal::Stop);
         drop(state);
         accepted.into_iter().filter_map(|message| message.reply).for_each(message::lose);
         for waiter in waiting {
@@ -202,7 +213,7 @@ impl Mailbox {
     }
 
     pub fn unwatch(&self, key: u64) {
-        lock(&self.state).watchers.remove(&key);
+        lock(&self.state).watchers.swap_remove(&key);
     }
 }
 

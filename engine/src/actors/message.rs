@@ -4,10 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use super::backlog::Charge;
 use crate::domains::Promise;
-use crate::heap::Name;
+use crate::heap::{Lease, Name};
 use crate::tasks::{Settled, lock};
 use crate::transfer::Snapshot;
 use crate::vm::{Problem, Standard, Vm};
+
+/// What a message takes while it waits, besides what its parts have leased.
+pub(super) const WAITING_BYTES: usize = size_of::<Ticket>();
 
 pub(super) struct Message {
     selector: Selector,
@@ -21,7 +24,7 @@ pub(super) struct Message {
 enum Selector {
     /// The bytes from the lowest up, and then a one.
     Short([u64; 2]),
-    Long(Arc<str>),
+    Long(Arc<(Box<str>, Lease)>),
 }
 
 impl Selector {
@@ -38,15 +41,16 @@ impl Selector {
                 let bytes = &packed.to_le_bytes()[..packed.ilog2() as usize / 8];
                 vm.heap.intern(str::from_utf8(bytes).expect("it was copied from a String"))
             }
-            Selector::Long(ref text) => vm.heap.intern(text),
+            Selector::Long(ref text) => vm.heap.intern(&text.0),
         }
     }
 }
 
 impl Message {
     #[inline]
-    pub fn new(selector: &str, arguments: Snapshot) -> Message {
-        let selector = Selector::words(selector).map_or_else(|| Selector::Long(selector.into()), Selector::Short);
+    pub fn new(vm: &mut Vm, selector: &str, arguments: Snapshot) -> Message {
+        let long = || Selector::Long(Arc::new((selector.into(), vm.heap.lease(selector.len()))));
+        let selector = Selector::words(selector).map_or_else(long, Selector::Short);
         Message { selector, arguments, reply: None }
     }
 
@@ -55,14 +59,9 @@ impl Message {
     pub fn selector(&self, vm: &mut Vm, likely: Option<Name>) -> Name {
         let is_it = |name: &Name| match &self.selector {
             Selector::Short(words) => Selector::words(name.as_str()) == Some(*words),
-            Selector::Long(text) => name.as_str() == &**text,
+            Selector::Long(text) => name.as_str() == &*text.0,
         };
         likely.filter(is_it).unwrap_or_else(|| self.selector.intern(vm))
-    }
-
-    pub fn bytes(&self) -> usize {
-        let text = if let Selector::Long(text) = &self.selector { text.len() } else { 0 };
-        size_of::<Ticket>() + text + self.arguments.bytes()
     }
 
     /// The same contents, with no request's Future.
@@ -110,7 +109,7 @@ enum Fate {
 
 impl Ticket {
     pub fn new(vm: &mut Vm, message: Message, candidates: usize) -> Arc<Ticket> {
-        let _charge = Charge::new(vm, message.bytes(), &mut None);
+        let _charge = Charge::new(vm, WAITING_BYTES, &mut None);
         Arc::new(Ticket { fate: Mutex::new(Fate::Waiting { message, candidates, _charge }) })
     }
 

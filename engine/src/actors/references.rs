@@ -39,9 +39,9 @@ impl Address {
 
     /// This domain's reference.
     pub fn reference(&self, vm: &mut Vm) -> Value {
-        let (key, prototype) = match self {
-            Address::Actor(mailbox) => (Arc::as_ptr(mailbox).addr(), Standard::ActorRef),
-            Address::Group(group) => (Arc::as_ptr(group).addr(), Standard::GroupRef),
+        let (key, prototype, mailbox) = match self {
+            Address::Actor(mailbox) => (Arc::as_ptr(mailbox).addr(), Standard::ActorRef, mailbox),
+            Address::Group(group) => (Arc::as_ptr(group).addr(), Standard::GroupRef, &group.members[0]),
         };
         if let Some(&known) = vm.extension::<References>().0.get_mut().get(&key) {
             vm.heap.shade_cell(known);
@@ -49,6 +49,7 @@ impl Address {
         }
         let (note, shape) = (vm.heap.boxed(self.clone()), vm.heap.frozen_shape(vm.realm.shape(prototype)));
         let reference = vm.heap.noted_object(shape, note.raw());
+        vm.heap.identify_as(reference, mailbox.number());
         vm.extension::<References>().0.get_mut().extend(reference.as_object().map(|object| (key, object)));
         reference
     }
@@ -60,6 +61,7 @@ impl Group {
         let (before, after) = self.members.split_at(self.turn.fetch_add(1, Relaxed) % self.members.len());
         let in_turn = after.iter().chain(before);
         let message = in_turn.clone().try_fold(message, |message, member| member.offer(message))?;
+        sender.heap.hurry(self.members.len());
         let ticket = Ticket::new(sender, message, self.members.len());
         in_turn.for_each(|member| member.queue(ticket.clone()));
         Some(ticket)

@@ -88,8 +88,10 @@ fn deliver(vm: &mut Vm, address: Gc<Boxed<Address>>, message: Message) -> Option
 fn compose(vm: &mut Vm, args: Args<'_>) -> Outcome<(Gc<Boxed<Address>>, Message)> {
     let address = arguments::receiver(vm, args, "an ActorRef or a GroupRef", Address::of)?;
     let selector = arguments::string(vm, args, 0)?;
+    vm.charge_for(selector.value())?;
+    vm.heap.check_room(selector.byte_len())?;
     let arguments = Snapshot::of(vm, args.from(1), Route::Message).map_err(|refusal| refusal.signal(vm))?;
-    Ok((address, Message::new(selector.as_str(), arguments)))
+    Ok((address, Message::new(vm, selector.as_str(), arguments)))
 }
 
 fn send(vm: &mut Vm, args: Args<'_>) -> Outcome {

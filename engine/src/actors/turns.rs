@@ -26,7 +26,10 @@ fn run_next(vm: &mut Vm) -> bool {
     }
     let Message { arguments, reply, .. } = message;
     let reply = Reply(reply);
-    let served = match arguments.restore(vm) {
+    let restored = arguments.restore(vm);
+    // Its lease must not count against the handler.
+    drop(arguments);
+    let served = match restored {
         Ok(values) => tasks::serve(vm, behaviour, selector, &values),
         Err(raised) => Served::Escaped(vm.take_escape(raised)),
     };

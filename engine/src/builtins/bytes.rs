@@ -65,6 +65,7 @@ fn add(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn remove_at(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let bytes = changeable(vm, args, State::Open)?;
     let index = arguments::index(vm, args, 0, bytes.len())?;
+    vm.charge_bytes(bytes.len() - index)?;
     Ok(Value::int(bytes.remove(&mut vm.heap, index)?.into()))
 }
 

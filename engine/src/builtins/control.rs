@@ -38,7 +38,7 @@ static ENSURE: ScriptFunction = ScriptFunction(&SCRIPT, "ensure");
 
 /// A block, ready to be called. Past a limit there is none: it may be a native, which no poll would stop.
 fn direct(vm: &mut Vm, args: Args<'_>) -> Outcome {
-    if vm.is_aborting() { Err(vm.exceed(Limit::Interrupted)) } else { Ok(vm.without_slots(args.get(0))) }
+    if vm.is_aborting() { Err(vm.exceed(Limit::Closing)) } else { Ok(vm.without_slots(args.get(0))) }
 }
 
 fn boolean(vm: &mut Vm, args: Args<'_>) -> Outcome<bool> {

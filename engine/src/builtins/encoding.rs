@@ -68,6 +68,8 @@ impl Encoding {
     /// The String for a native's first argument.
     pub fn decode_argument(self, vm: &mut Vm, args: Args<'_>) -> Outcome {
         let buffer = arguments::argument(vm, args, 0, "Bytes", Value::as_bytes)?.buffer();
+        vm.heap.check_room(buffer.len())?;
+        vm.charge_bytes(4 * buffer.len())?;
         let (octets, mut text): (Vec<u8>, _) = (buffer.places().iter().map(Cell::get).collect(), String::new());
         if self.decode(&octets, &mut text).consumed < octets.len() {
             let error = self.malformed(vm);
@@ -77,6 +79,8 @@ impl Encoding {
     }
 
     pub fn encode(self, vm: &mut Vm, text: &str) -> Outcome<Vec<u8>> {
+        vm.charge_bytes(4 * text.len())?;
+        vm.heap.check_room(self.encoded_len(text))?;
         Ok(match self {
             Encoding::Utf8 => text.into(),
             Encoding::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -75,9 +75,13 @@ fn this<const BY_IDENTITY: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome<Gc<MapO
 /// Searches for `key`, unless that would run a script.
 #[inline(always)]
 pub fn try_find(vm: &mut Vm, map: Gc<MapObject>, key: Value) -> Outcome<Option<Option<usize>>> {
-    vm.charge_for(key)?;
+    vm.charge_for(key).map(|()| try_find_unpaid(vm, map, key))
+}
+
+#[inline(always)]
+pub fn try_find_unpaid(vm: &mut Vm, map: Gc<MapObject>, key: Value) -> Option<Option<usize>> {
     let is_plain = key.as_object().is_none() || map.is_by_identity() || is_plain_object_key(vm, map, key);
-    Ok(if is_plain { Some(map.find(key)) } else { None })
+    if is_plain { Some(map.find(key)) } else { None }
 }
 
 #[inline(never)]
@@ -101,6 +105,7 @@ pub fn check_changeable(vm: &mut Vm, map: Gc<MapObject>, most: State) -> Outcome
 /// A fresh, open Map or IdentityMap with the same entries. It runs no script.
 pub fn copy(vm: &mut Vm, source: Gc<MapObject>) -> Outcome {
     let prototype = if source.is_by_identity() { Standard::IdentityMap } else { Standard::Map };
+    vm.charge_elements(4 * source.len())?;
     let map = vm.heap.map(vm.realm.shape(prototype), source.is_by_identity());
     map.as_any_map().expect("a Map was made").copy_from(&mut vm.heap, source)?;
     Ok(map)
@@ -138,7 +143,7 @@ pub fn put(
     if let Some(position) = position {
         map.set_value_at(&mut vm.heap, position, value)?;
     } else {
-        let custom = hash.filter(|hash| hash.as_int() != Some(key.standard_hash()));
+        let custom = hash.filter(|hash| hash.as_int().is_none_or(|hash| Some(hash) != vm.heap.known_public_hash(key)));
         map.append(&mut vm.heap, key, value, custom.and_then(|hash| hash.with_number(Number::clone)))?;
     }
     Ok(value)
@@ -228,8 +233,14 @@ fn count_search(args: Args<'_>, change: i32) -> Outcome {
 
 fn candidates(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (map, hash) = (map_argument(args), args.get(1));
+    vm.charge_for(hash)?;
+    while let Some(key) = map.list_next(&mut vm.heap) {
+        vm.charge(1).and_then(|()| vm.charge_for(key))?;
+    }
     match hash.with_number(|hash| map.positions_with_hash(hash)).filter(|_| hash.is_integer()) {
-        Some(positions) => vm.array_of(positions.into_iter().map(Value::count)),
+        Some(positions) => {
+            vm.charge_each(positions.len()).and_then(|()| vm.array_of(positions.into_iter().map(Value::count)))
+        }
         None => Err(vm.fail(format!("a key's `hash` must answer an Integer, not {}", describe(hash)))),
     }
 }

@@ -27,6 +27,8 @@ static CASE_OF: ScriptFunction = ScriptFunction(&SCRIPT, "caseOf");
 
 fn case_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (cases, subject) = (arguments::argument(vm, args, 0, "a Map", Value::as_map)?, args.this());
+    vm.charge_elements(cases.len())?;
+    vm.charge_bytes(if subject.is_bulky() { cases.len().saturating_mul(subject.bulk()) } else { 0 })?;
     // A pattern that is not an object cannot override `match` or `==`, so a plain switch runs no script until its case.
     let may_match = |&(pattern, _): &(Value, Value)| pattern.as_object().is_some() || pattern.standard_equals(subject);
     match cases.iter().find(may_match) {
@@ -41,7 +43,7 @@ fn case_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn match_equal(vm: &mut Vm, args: Args<'_>) -> Outcome {
     match args.this().as_object() {
         Some(_) => vm.forward(args, &MATCH_EQUAL),
-        None => Ok(Value::bool(args.this().standard_equals(args.get(0)))),
+        None => vm.charge_for(args.this()).map(|()| Value::bool(args.this().standard_equals(args.get(0)))),
     }
 }
 
@@ -58,6 +60,7 @@ fn match_map(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn copy(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let source = arguments::array(vm, args, 0)?;
+    vm.charge_elements(source.len())?;
     vm.array_of(source.buffer().iter())
 }
 
@@ -77,6 +80,7 @@ fn join(vm: &mut Vm, args: Args<'_>) -> Outcome {
         let found = if answer.as_array().is_some() { "an empty Array" } else { describe(answer) };
         return Err(vm.fail(format!("`match` must answer a Boolean or an Array of captures, not {found}")));
     };
+    vm.charge_elements(captures.len())?;
     let Some(earlier) = so_far.as_array() else { return vm.array_of(captures.buffer().iter()) };
     earlier.extend(&mut vm.heap, captures.buffer())?;
     Ok(so_far)

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::arguments::{self, recognizes};
+use super::object;
 use crate::heap::{Tag, Value};
 use crate::number::{Number, NumberError, NumberResult};
 use crate::vm::{Args, Intrinsic, Native, Outcome, Raised, RealmBuilder, Standard, Vm, describe};
@@ -40,12 +41,12 @@ const FAMILIES: [(Standard, &str, &[Tag]); 5] = [
 ];
 
 const NUMBER: &[Native] = &[
-    Native::exact("==", 1, |vm, args| Ok(Value::bool(member::<ANY>(vm, args)?.standard_equals(args.get(0))))).pure(),
+    Native::exact("==", 1, |vm, args| Ok(Value::bool(operands::<ANY>(vm, args)?.standard_equals(args.get(0))))).pure(),
     Native::exact("<", 1, |vm, args| order(vm, args, Ordering::is_lt)).pure(),
     Native::exact("<=", 1, |vm, args| order(vm, args, Ordering::is_le)).pure(),
     Native::exact(">", 1, |vm, args| order(vm, args, Ordering::is_gt)).pure(),
     Native::exact(">=", 1, |vm, args| order(vm, args, Ordering::is_ge)).pure(),
-    Native::exact("hash", 0, |vm, args| Ok(Value::int(member::<ANY>(vm, args)?.standard_hash()))).pure(),
+    Native::exact("hash", 0, |vm, args| member::<ANY>(vm, args).and_then(|_| object::hash(vm, args))).pure(),
     Native::exact("real", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.real()))),
     Native::exact("imaginary", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.imaginary()))),
 ];
@@ -100,7 +101,21 @@ fn member<const FAMILY: usize>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     arguments::receiver(vm, args, name, |this| tags.contains(&this.tag()).then_some(this))
 }
 
+/// The receiver, once a pass over it and the argument is paid for.
+#[inline]
+fn operands<const FAMILY: usize>(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    let (this, other) = (member::<FAMILY>(vm, args)?, args.get(0));
+    vm.charge_bytes(this.bulk() + if other.is_number() { other.bulk() } else { 0 }).map(|()| this)
+}
+
+/// Nothing means that an operand is not a Number.
+#[inline]
+fn calculate<T>(vm: &mut Vm, work: impl FnOnce() -> Option<NumberResult<T>>) -> Outcome<Option<NumberResult<T>>> {
+    vm.calculate(|| work().transpose()).map(Result::transpose)
+}
+
 fn number_argument(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Number> {
+    vm.charge_for(args.get(index))?;
     arguments::argument(vm, args, index, "a Number", |value| value.with_number(Number::clone))
 }
 
@@ -129,7 +144,7 @@ fn failure(vm: &mut Vm, args: Args<'_>, error: NumberError) -> Raised {
 }
 
 fn unary<const FAMILY: usize>(vm: &mut Vm, args: Args<'_>, operation: fn(&Number) -> NumberResult) -> Outcome {
-    let result = member::<FAMILY>(vm, args)?.with_number(operation);
+    let result = operands::<FAMILY>(vm, args)?.with_number(operation);
     answer(vm, args, result)
 }
 
@@ -138,12 +153,14 @@ fn binary<const FAMILY: usize>(
     args: Args<'_>,
     operation: fn(&Number, &Number) -> NumberResult,
 ) -> Outcome {
-    let result = member::<FAMILY>(vm, args)?.both_numbers(args.get(0), operation);
+    let this = operands::<FAMILY>(vm, args)?;
+    let result = calculate(vm, || this.both_numbers(args.get(0), operation))?;
     answer(vm, args, result)
 }
 
 fn order(vm: &mut Vm, args: Args<'_>, holds: fn(Ordering) -> bool) -> Outcome {
-    match member::<ANY>(vm, args)?.both_numbers(args.get(0), Number::compare) {
+    let this = operands::<ANY>(vm, args)?;
+    match calculate(vm, || this.both_numbers(args.get(0), Number::compare))? {
         Some(Ok(ordering)) => Ok(Value::bool(ordering.is_some_and(holds))),
         Some(Err(error)) => Err(failure(vm, args, error)),
         None => Err(vm.wrong_argument(args, 0, "a Number")),
@@ -153,6 +170,7 @@ fn order(vm: &mut Vm, args: Args<'_>, holds: fn(Ordering) -> bool) -> Outcome {
 #[inline]
 fn convert(vm: &mut Vm, args: Args<'_>, owner: Standard, conversion: impl Fn(&Number) -> NumberResult) -> Outcome {
     arguments::exactly(vm, args, owner)?;
+    vm.charge_for(args.get(0))?;
     answer(vm, args, args.get(0).with_number(conversion))
 }
 

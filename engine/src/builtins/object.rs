@@ -22,11 +22,17 @@ pub const METHODS: &[Native] = &[
         Ok(Value::bool(args.this().is_identical(args.get(0))))
     })
     .pure(),
-    Native::exact("hash", 0, |_, args| Ok(Value::int(args.this().standard_hash()))).pure(),
+    Native::exact("hash", 0, hash).pure(),
 ];
+
+pub fn hash(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    vm.charge_for(args.this())?;
+    Ok(Value::int(vm.heap.public_hash(args.this())))
+}
 
 fn name(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Name> {
     let text = arguments::string(vm, args, index)?;
+    vm.charge_for(text.value())?;
     Ok(vm.heap.name_of(text))
 }
 
@@ -52,6 +58,8 @@ fn has_slot(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn slot_names(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let mut names = vm.realm.shape_of(args.this()).names();
     names.extend(vm.fields(args.this()).map(|field| vm.heap.intern(field.name())));
+    vm.charge_each(names.len() * names.len().max(1).ilog2() as usize)?;
+    vm.charge_bytes(names.iter().map(|name| name.as_str().len()).sum())?;
     // UTF-8 sorts as its scalars do.
     names.sort_unstable_by(|left, right| left.as_str().cmp(right.as_str()));
     vm.array_of(names.into_iter().map(Name::value))

@@ -59,7 +59,7 @@ fn print(vm: &mut Vm, args: Args<'_>) -> Outcome {
     };
     let written = vm.existing_extension::<Printers>().map_or_else(write, |printers| printers.during(write));
     match written {
-        _ if vm.is_closing() => Err(vm.exceed(Limit::Interrupted)),
+        _ if vm.is_closing() => Err(vm.exceed(Limit::Closing)),
         Ok(()) => Ok(Value::NULL),
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(vm.exceed(Limit::OutputClosed)),
         Err(error) => Err(vm.raise(Standard::IOError, Problem::text(format!("cannot print: {error}")))),

@@ -38,6 +38,7 @@ fn goes_up(from: Value, to: Value) -> Option<bool> {
 }
 
 fn bounds_given(vm: &mut Vm, args: Args<'_>) -> Outcome<(Value, Value)> {
+    vm.charge_for(args.get(0))?;
     match (args.get(0), args.get(1)) {
         (start, stop) if args.len() == 2 && start.is_integer() && stop.is_integer() => Ok((start, stop)),
         (start, stop) if args.len() == 2 => {
@@ -89,6 +90,7 @@ fn each_step<const UP: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 /// The range in the other direction, with both bounds moved by `shift`.
 fn mirror<const UP: bool>(vm: &mut Vm, args: Args<'_>, shift: i64) -> Outcome {
     let (start, stop) = own_bounds(vm, args)?;
+    vm.charge_bytes(start.bulk() + stop.bulk())?;
     let mut shifted = |bound: Value| match bound.both_numbers(Value::int(shift), Number::plus) {
         Some(Ok(number)) => Ok(vm.heap.number(number)),
         _ => Err(vm.fail("the bound is too large")),

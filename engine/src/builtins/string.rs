@@ -9,7 +9,7 @@ pub const METHODS: &[Native] = &[
     Native::exact("at", 1, at).pure(),
     Native::exact("+", 1, concat).pure(),
     Native::any("concat", concat).pure(),
-    Native::exact("hash", 0, |vm, args| Ok(Value::int(this(vm, args)?.value().standard_hash()))).pure(),
+    Native::exact("hash", 0, |vm, args| this(vm, args).and_then(|_| super::object::hash(vm, args))).pure(),
     Native::exact("recognizes", 1, |vm, args| recognizes(vm, args, Standard::String, &[Tag::Str])).pure(),
 ];
 
@@ -33,6 +33,7 @@ fn concat(vm: &mut Vm, args: Args<'_>) -> Outcome {
     for part in args.from(0) {
         let part =
             part.as_str().ok_or_else(|| vm.reject(Purpose::Text, "only a String can be joined to a String", part))?;
+        vm.charge_for(part.value())?;
         joined = vm.heap.concat(joined, part)?;
     }
     Ok(joined.value())

@@ -15,7 +15,7 @@ pub const METHODS: &[Native] = &[
     Native::exact("negated", 0, |vm, args| Ok(args.this().with_lanes(-this(vm, args)?))),
     Native::exact("==", 1, |vm, args| this(vm, args).map(|_| Value::bool(args.this().standard_equals(args.get(0)))))
         .pure(),
-    Native::exact("hash", 0, |vm, args| this(vm, args).map(|_| Value::int(args.this().standard_hash()))).pure(),
+    Native::exact("hash", 0, |vm, args| this(vm, args).and_then(|_| super::object::hash(vm, args))).pure(),
     Native::exact("dot", 1, |vm, args| pair(vm, args).map(|(a, b)| float(a.dot(b)))).doing(Intrinsic::Dot),
     Native::exact("cross", 1, cross).pure(),
     Native::exact("length", 0, |vm, args| Ok(float(this(vm, args)?.length()))).doing(Intrinsic::Length),

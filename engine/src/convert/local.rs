@@ -84,6 +84,8 @@ impl Machine for Vm {
     }
 
     fn big_number(&mut self, value: Value) -> Option<Number> {
+        // Whoever asks is likely to make several passes over it.
+        self.heap.spend_on(if value.is_bulky() { 8 * value.bulk() } else { 0 });
         value.as_big_number().filter(|_| !value.is(Tag::Complex)).map(|number| Number::clone(&number))
     }
 
@@ -108,6 +110,14 @@ impl Machine for Vm {
     }
 
     #[inline]
+    fn pay(&mut self, bytes: usize) -> Fallible<()> {
+        if bytes < Value::LEAST_BULK || !self.is_running_script() {
+            return Ok(());
+        }
+        self.charge_bytes(bytes).map_err(|raised| absorb(self, raised))
+    }
+
+    #[inline]
     fn name(&mut self, text: &str) -> Fallible {
         self.heap.check_string_room(text.len())?;
         Ok(self.heap.intern(text).value())
@@ -115,25 +125,29 @@ impl Machine for Vm {
 
     #[inline]
     fn new_text(&mut self, text: &str) -> Fallible {
+        self.pay(text.len())?;
         Ok(self.string(text).map_err(|_| OutOfMemory)?)
     }
 
     fn new_bytes(&mut self, octets: &[u8]) -> Fallible {
+        self.pay(octets.len())?;
         let buffer = self.heap.buffer_of(octets.iter().copied())?;
         Ok(self.heap.bytes(self.realm.shape(Standard::Bytes), buffer))
     }
 
     #[inline]
     fn new_array(&mut self, len: usize) -> Fallible<(Value, NonNull<Value>)> {
+        self.pay(len.saturating_mul(size_of::<Value>()))?;
         let buffer = self.heap.buffer_of(std::iter::repeat_n(Value::NULL, len))?;
         Ok((self.heap.array(self.realm.shape(Standard::Array), buffer), NonNull::from(buffer.places()).cast()))
     }
 
     fn new_map(&mut self, pairs: &[Value]) -> Fallible {
+        self.pay(size_of_val(pairs))?;
         let made = self.heap.map(self.realm.shape(Standard::Map), false);
         let map = made.as_any_map().expect("a Map was made");
         for &[key, value] in pairs.as_chunks().0 {
-            match map::try_find(self, map, key).map_err(|raised| absorb(self, raised))? {
+            match map::try_find_unpaid(self, map, key) {
                 Some(Some(position)) => map.set_value_at(&mut self.heap, position, value)?,
                 Some(None) => map.append(&mut self.heap, key, value, None)?,
                 None => {
@@ -168,7 +182,12 @@ impl Machine for Vm {
 
     #[inline]
     unsafe fn new_host(&mut self, class: &'static dyn Class, source: NonNull<u8>) -> Fallible {
-        self.heap.check_room(class.storage().layout.size())?;
+        // SAFETY: the caller's promise.
+        let owned_bytes = unsafe { class.storage().measure(source) };
+        self.heap.check_room(class.storage().layout.size() + owned_bytes)?;
+        if owned_bytes > 0 {
+            self.heap.account(owned_bytes);
+        }
         let class = self.host_class(class).map_err(|raised| absorb(self, raised))?;
         // SAFETY: the caller's promise.
         Ok(unsafe { self.heap.host_cell(&class, source) }.value())

@@ -101,6 +101,11 @@ pub trait Machine {
     /// Fails if the heap could not take this much more.
     fn check_room(&mut self, bytes: usize) -> Fallible<()>;
 
+    /// Pays for a copy that a running script has caused. A shared library does not pay for what it reads.
+    fn pay(&mut self, _bytes: usize) -> Fallible<()> {
+        Ok(())
+    }
+
     /// The interned String.
     fn name(&mut self, text: &str) -> Fallible;
 

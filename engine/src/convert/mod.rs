@@ -196,13 +196,17 @@ impl<'s, 'a> Incoming<'s, 'a> {
         }
     }
 
-    /// Counts what is about to be copied against the memory limit.
+    /// Counts what is about to be copied against the memory limit, and pays for it.
     #[inline(always)]
     fn charge(&mut self, bytes: usize) -> Fallible<()> {
         let before = self.copied.get();
         let after = before.saturating_add(bytes);
         self.copied.set(after);
-        if before / COPY_STEP_BYTES == after / COPY_STEP_BYTES { Ok(()) } else { self.machine.check_room(after) }
+        if bytes < heap::Value::LEAST_BULK && before / COPY_STEP_BYTES == after / COPY_STEP_BYTES {
+            return Ok(());
+        }
+        self.machine.check_room(after)?;
+        self.machine.pay(if bytes < heap::Value::LEAST_BULK { COPY_STEP_BYTES } else { bytes })
     }
 
     /// A String's text, which is about to be copied.

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::wording;
 use crate::heap::{Gc, Name, Object, OutOfMemory, Storage, Tag, Value};
 use crate::number::Number;
-use crate::vm::{Note, Realm, Standard, Vm};
+use crate::vm::{Note, Outcome, Realm, Standard, Vm};
 
 /// Anything that has parts is written as `...` this deep, which also bounds the recursion.
 const MOST_DEPTH: usize = 8;
@@ -21,14 +21,13 @@ pub enum Notes {
 }
 
 /// Appends `value` as `print` shows it. Shared parts are repeated, so the text can be far larger than the value.
-pub fn write(vm: &mut Vm, text: &mut String, value: Value, notes: Notes) -> Result<(), OutOfMemory> {
-    let mut printer =
-        Printer { realm: vm.realm, most_bytes: vm.heap.limit(), vm: Some(vm), text, notes, path: Vec::new() };
+pub fn write(vm: &mut Vm, text: &mut String, value: Value, notes: Notes) -> Outcome<()> {
+    let mut printer = Printer { realm: vm.realm, most_bytes: usize::MAX, vm: Some(vm), text, notes, path: Vec::new() };
     match value.as_str() {
         Some(string) => printer.write_str(string.as_str()),
         None => printer.value(value),
     }
-    .map_err(|_| OutOfMemory)
+    .map_err(|_| OutOfMemory.into())
 }
 
 /// The start of `value` as it would be shown inside a collection, for a message.
@@ -76,6 +75,8 @@ struct Printer<'a> {
 
 impl Write for Printer<'_> {
     fn write_str(&mut self, piece: &str) -> fmt::Result {
+        let bytes = self.text.len().saturating_add(piece.len());
+        self.pay(|vm| vm.charge_bytes(piece.len()).and_then(|()| Ok(vm.heap.check_string_room(bytes)?)))?;
         let fitting = piece.floor_char_boundary(self.most_bytes.saturating_sub(self.text.len()));
         self.text.push_str(&piece[..fitting]);
         if fitting == piece.len() { Ok(()) } else { Err(fmt::Error) }
@@ -83,7 +84,25 @@ impl Write for Printer<'_> {
 }
 
 impl Printer<'_> {
+    /// The machine remembers which limit has refused.
+    #[inline]
+    fn pay(&mut self, charge: impl FnOnce(&mut Vm) -> Outcome<()>) -> fmt::Result {
+        self.vm.as_deref_mut().map_or(Ok(()), |vm| charge(vm).map_err(|_| fmt::Error))
+    }
+
+    fn big_number(&mut self, number: &Number) -> fmt::Result {
+        match &mut self.vm {
+            Some(vm) => vm.calculate_surely(|| number.to_text()).map_or(Err(fmt::Error), |text| self.write_str(&text)),
+            None if number.heap_bytes() < Value::LEAST_BULK => write!(self, "{number}"),
+            None => write!(self, "<a number of about {} bits>", 8 * number.heap_bytes()),
+        }
+    }
+
     fn value(&mut self, value: Value) -> fmt::Result {
+        self.pay(|vm| vm.charge(1))?;
+        if let Some(number) = value.as_big_number() {
+            return self.big_number(&number);
+        }
         if let Some(written) = value.with_number(|number| write!(self, "{number}")) {
             return written;
         }
@@ -128,12 +147,14 @@ impl Printer<'_> {
 
     fn quoted(&mut self, text: &str) -> fmt::Result {
         self.write_char('"')?;
-        for scalar in text.chars() {
-            if matches!(scalar, '"' | '\\') {
-                self.write_char('\\')?;
-            }
-            self.write_char(scalar)?;
+        // A message shows only the start, so it searches no further.
+        let mut rest = &text[..text.ceil_char_boundary(self.most_bytes)];
+        while let Some(at) = memchr::memchr2(b'"', b'\\', rest.as_bytes()) {
+            self.pay(|vm| vm.charge(1))?;
+            [&rest[..at], "\\", &rest[at..=at]].into_iter().try_for_each(|piece| self.write_str(piece))?;
+            rest = &rest[at + 1..];
         }
+        self.write_str(rest)?;
         self.write_char('"')
     }
 
@@ -142,7 +163,7 @@ impl Printer<'_> {
             let open = if value.is(Tag::List) { "List[" } else { "[" };
             self.list([open, "]"], sequence.buffer().iter(), Self::value)
         } else if let Some(bytes) = value.as_bytes() {
-            self.list(["Bytes[", "]"], bytes.buffer().iter(), |printer, octet| write!(printer, "{octet}"))
+            self.list(["Bytes[", "]"], bytes.buffer().iter(), |printer, octet| printer.value(Value::int(octet.into())))
         } else if let Some(map) = value.as_any_map() {
             let open = if map.is_by_identity() { "IdentityMap{" } else { "{" };
             self.list([open, "}"], map.iter(), |printer, (key, value)| {
@@ -175,6 +196,7 @@ impl Printer<'_> {
     fn object(&mut self, value: Value, object: Gc<Object>) -> fmt::Result {
         let kind = self.realm.nearest_standard(value);
         let slots = object.entries();
+        self.pay(|vm| vm.charge_each(vm.realm.ancestry(value).count()))?;
         if kind != Standard::Object {
             self.write_str(kind.name())?;
         }

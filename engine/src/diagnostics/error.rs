@@ -35,7 +35,7 @@ pub enum ErrorKind {
     Syntax,
     /// A script signalled an error that nothing handled.
     Runtime,
-    /// A script passed the limit on memory or on call depth.
+    /// A script passed the limit on memory, call depth, time or fuel, or was interrupted.
     Limit,
     /// Whoever was reading the output of `print` has gone.
     OutputClosed,

@@ -39,13 +39,16 @@ pub fn error_object(vm: &mut Vm, error: Value, module: Option<ModuleRef>) -> Str
 
 /// Objects have no names, but a module, or one that it imports, usually holds an error's prototype in a slot.
 fn prototype_name(realm: &Realm, error: Value, module: ModuleRef) -> Option<String> {
+    const MOST_SEARCHED: usize = 256;
     let mut slots = module.context.entries();
     let imported = slots.iter().filter_map(|(_, value)| value.as_object()).filter(|it| it.observer().is_some());
-    let theirs: Vec<(Name, Value)> = imported.flat_map(|module| module.entries()).collect();
+    let theirs: Vec<(Name, Value)> =
+        imported.take(MOST_SEARCHED).flat_map(|module| module.entries()).take(64 * MOST_SEARCHED).collect();
     slots.extend(theirs);
     // A slot with a lower-case name is likely to hold one error, or one that it was made from, rather than a kind.
     slots.retain(|(name, value)| value.as_object().is_some() && name.as_str().starts_with(char::is_uppercase));
-    let mut ancestors = realm.ancestry(error).take_while(|&ancestor| realm.identify(ancestor).is_none());
+    let mut ancestors =
+        realm.ancestry(error).take(MOST_SEARCHED).take_while(|&ancestor| realm.identify(ancestor).is_none());
     let (name, _) = ancestors.find_map(|ancestor| slots.iter().find(|(_, value)| value.same_words(ancestor)))?;
     Some(text::name(name.as_str()))
 }
@@ -70,7 +73,8 @@ pub fn limit(limit: Limit) -> (String, Option<&'static str>) {
         Limit::Time(time) => {
             (format!("the script has run past the time limit of {time:?} (`time_limit`)"), Some(ENDLESS))
         }
-        Limit::Interrupted => ("the Process is ending".into(), None),
+        Limit::Interrupted => ("the host has interrupted the script".into(), None),
+        Limit::Closing => ("the Process is ending".into(), None),
         Limit::OutputClosed => ("the output has been closed".into(), None),
     }
 }

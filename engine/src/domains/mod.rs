@@ -17,9 +17,12 @@ use self::carriers::Carriers;
 pub use self::promise::Promise;
 use self::workers::Workers;
 use crate::builtins::print::Printers;
-use crate::heap::Trace;
+use crate::heap::{Budget, Lease, Trace};
 use crate::tasks::{self, Port, lock};
-use crate::vm::{Limits, Realm, Replacements, Stress, Vm};
+use crate::vm::{Limits, Neighbourhood, Realm, Replacements, Stress, Vm};
+
+/// What a domain takes besides its heap: its machine, its tables and its place in an executor.
+pub const DOMAIN_BYTES: usize = 8 << 10;
 
 /// Where an engine may run Actors and parallel work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +56,8 @@ pub struct Process {
     pub threads: Threads,
     realm: &'static Realm,
     limits: Limits,
+    budget: Arc<Budget>,
+    neighbourhood: Neighbourhood,
     most_domains: MostDomains,
     domain_count: AtomicUsize,
     printers: Printers,
@@ -81,6 +86,7 @@ pub struct Domain {
     vm: Box<Vm>,
     process: Arc<Process>,
     is_admitted: bool,
+    _lease: Lease,
 }
 
 impl Domain {
@@ -124,6 +130,8 @@ impl Process {
             threads,
             realm: vm.realm,
             limits: vm.limits(),
+            budget: vm.heap.budget().clone(),
+            neighbourhood: Neighbourhood::default(),
             most_domains: vm.existing_extension().copied().unwrap_or_default(),
             domain_count: AtomicUsize::new(0),
             printers: Printers::default(),
@@ -133,19 +141,21 @@ impl Process {
             inline: if let Threads::Pool(_) = threads { Weak::new() } else { Arc::downgrade(&tasks::executor(vm)) },
             pools: Mutex::new(Some(Pools::default())),
         });
+        vm.move_to(&process.neighbourhood);
         vm.extension::<Membership>().0.insert(process).clone()
     }
 
     /// An empty machine with the root's limits. It counts as active until it is first idle, or dropped.
     pub fn new_domain(self: &Arc<Process>) -> Domain {
-        let mut vm = Box::new(Vm::new(self.realm, self.limits));
+        let mut vm = Box::new(Vm::new(self.realm, self.limits, self.budget.clone()));
+        vm.move_to(&self.neighbourhood);
         vm.stress = self.stress;
-        tasks::join_process(&mut vm, &self.root);
+        tasks::join_process(&mut vm, &self.root, matches!(self.threads, Threads::Pool(_)));
         vm.extension::<Membership>().0 = Some(self.clone());
         self.replacements.iter().for_each(|replacements| *vm.extension() = replacements.clone());
         let one_more = |count| (count < self.most_domains.0).then_some(count + 1);
         let is_admitted = self.domain_count.fetch_update(Relaxed, Relaxed, one_more).is_ok();
-        Domain { vm, process: self.clone(), is_admitted }
+        Domain { _lease: vm.heap.lease(DOMAIN_BYTES), vm, process: self.clone(), is_admitted }
     }
 
     /// Lets closing leave an Actor's thread behind while it is blocked in `print`.

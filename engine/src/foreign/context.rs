@@ -49,6 +49,13 @@ impl<'c> Context<'c> {
         Context { caller }
     }
 
+    /// Pays `units` of fuel for work that the function is about to do, and has the engine look at its limits. A slow
+    /// function should call it as it goes, and return its error, which ends the entry or task.
+    pub fn charge(&mut self, units: u64) -> Result<()> {
+        let Some(vm) = self.caller.as_linked() else { return Ok(()) };
+        vm.charge_and_look(units).map_err(|raised| Thrown::error(vm, raised))
+    }
+
     /// As [`Engine::call`](crate::Engine::call).
     #[inline]
     pub fn call<'a, R: FromScript<'a>>(&'a mut self, function: impl AsRef<Value>, args: impl IntoArgs) -> Result<R> {

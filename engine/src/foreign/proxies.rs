@@ -35,6 +35,7 @@ impl ProxyType {
             layout: Layout::new::<u64>(),
             is_packed: true,
             is_sendable: true,
+            owned_bytes: None,
             context: 0,
             drop: |_, _| {},
             trace: |_, _, _| {},

@@ -186,7 +186,7 @@ impl Heap {
     #[inline]
     pub fn checked_buffer<E: Element>(&mut self, capacity: usize) -> Result<Gc<Buffer<E>>, OutOfMemory> {
         u32::try_from(capacity).map_err(|_| OutOfMemory)?;
-        self.check_room(capacity.saturating_mul(size_of::<E>()))?;
+        self.check_cell_room(capacity.saturating_mul(size_of::<E>()))?;
         Ok(self.buffer(capacity))
     }
 
@@ -223,6 +223,8 @@ impl Heap {
         capacity: usize,
     ) -> Result<Gc<Buffer<E>>, OutOfMemory> {
         let new = self.checked_buffer(capacity)?;
+        // Growing is paid for by what filled the buffer, but leaving a snapshot behind is not.
+        self.spend_on(if old.has_walkers() { old.len() * size_of::<E>() } else { 0 });
         new.append(old.places());
         // The copy is born marked and never scanned, so the elements live on through the original.
         self.shade_cell(old);

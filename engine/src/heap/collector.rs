@@ -233,6 +233,7 @@ impl Heap {
     pub fn account(&mut self, bytes: usize) {
         self.used += bytes;
         self.debt += bytes;
+        self.note_growth();
         if self.wants_step() {
             self.ask_for_poll();
         }
@@ -241,13 +242,14 @@ impl Heap {
     /// Earns a little of a step with no allocation, so that a script which stops allocating is rid of the barrier.
     #[inline]
     pub fn age(&mut self) {
+        self.release_scratch();
         self.debt += if self.is_marking() { BYTES_PER_STEP / 64 } else { 0 };
     }
 
     #[inline]
     pub fn wants_step(&self) -> bool {
         let is_busy = self.phase != Phase::Resting || self.space.has_unswept_large_cells();
-        self.used > self.limit || if is_busy { self.debt >= BYTES_PER_STEP } else { self.used >= self.threshold }
+        self.is_pressed() || if is_busy { self.debt >= BYTES_PER_STEP } else { self.used >= self.threshold }
     }
 
     /// Does the share of a cycle that recent allocation has earned.
@@ -304,6 +306,7 @@ impl Heap {
         }
         self.space.sweep(usize::MAX, self.marker.colour, false);
         self.space.release_spares();
+        self.publish_exactly();
     }
 
     fn advance(&mut self, work: usize, roots: &mut impl Roots) -> bool {
@@ -339,11 +342,13 @@ impl Heap {
         self.transitions.retain(|_, shape| self.marker.is_marked(*shape));
         self.space.start_sweeping();
         self.phase = Phase::Resting;
-        self.live_bytes += self.pinned_bytes;
+        self.live_bytes += self.pinned_bytes + self.identities.forget_unmarked(&self.marker);
         self.used = self.live_bytes + self.used.saturating_sub(self.used_at_snapshot);
         // What was allocated meanwhile may be garbage, and must not raise each cycle above the last.
         let growth = (2 * self.live_bytes).clamp(LEAST_GROWTH, self.live_bytes.max(MOST_EAGER_GROWTH));
         self.threshold = self.used.min(self.live_bytes + growth) + growth;
         self.debt = 0;
+        self.publish_live(self.live_bytes);
+        self.publish();
     }
 }

@@ -32,6 +32,22 @@ pub struct Storage {
     pub drop: unsafe fn(&Storage, NonNull<u8>),
     /// Shows the tracer every handle that the value owns, the same ones each time.
     pub trace: unsafe fn(&Storage, NonNull<u8>, &mut Tracer<'_>),
+    /// The memory that the value owns outside its cell, if its type says.
+    pub owned_bytes: Option<unsafe fn(NonNull<u8>) -> usize>,
+}
+
+impl Storage {
+    /// # Safety
+    /// `data` must be a live value of this type, which nothing is changing.
+    #[inline]
+    pub unsafe fn measure(&self, data: NonNull<u8>) -> usize {
+        /// Keeps the heap's sums from overflowing, whatever the host answers.
+        const MOST_BYTES: usize = if usize::BITS < 64 { 1 << 28 } else { usize::MAX >> 24 };
+        let Some(measure) = self.owned_bytes else { return 0 };
+        // SAFETY: the caller's promise.
+        let bytes = panic::catch_unwind(AssertUnwindSafe(|| unsafe { measure(data) }));
+        bytes.map_err(std::mem::forget).unwrap_or(0).min(MOST_BYTES)
+    }
 }
 
 /// A visit to the handles inside a host's value, for [`Traced`](crate::Traced) to pass along.
@@ -180,7 +196,10 @@ impl Gc<HostCell> {
             return size_of::<HostCell>();
         }
         let state = self.borrows.0.get();
+        let mut owned_bytes = 0;
         if state == UNUSED || state == UNROOTED {
+            // SAFETY: in these states the value is there, and not borrowed.
+            owned_bytes = unsafe { self.storage.measure(self.data) };
             self.visit(marker.owner, &mut |value| {
                 marker.value(value);
                 marker.has_unrooted |= state == UNUSED;
@@ -188,7 +207,7 @@ impl Gc<HostCell> {
                 None
             });
         }
-        size_of::<HostCell>() + tail_bytes(self.storage.layout)
+        size_of::<HostCell>() + tail_bytes(self.storage.layout) + owned_bytes
     }
 }
 

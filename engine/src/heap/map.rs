@@ -7,14 +7,16 @@
 //! A small Map, and one that is filled in counting order as an array would be,
 //! need no index (see [`Search`]).
 //!
-//! An entry's recorded hash is its key's standard hash, unless a script's own
-//! `hash` supplied it; only those are stored.
+//! An entry's recorded hash is its key's public hash, unless a script's own
+//! `hash` supplied it; only those are stored. The index goes by standard hashes,
+//! which are secret, so a search by a script's hash also needs a [`Custom`] directory.
 
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use hashbrown::{HashMap, HashTable};
+use smallvec::SmallVec;
 
 use super::cell::Kind;
 use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, Value};
@@ -47,7 +49,20 @@ pub struct MapObject {
     /// How many searches are running a key's `hash` or `==`. The entries may not change meanwhile.
     pub searches: Cell<u32>,
     salt: u64,
-    custom_hashes: RefCell<Option<Box<HashMap<u32, Number>>>>,
+    custom_hashes: RefCell<Option<Box<Custom>>>,
+}
+
+/// What a Map keeps once a key's own `hash` or `==` has been used on it.
+#[derive(Clone, Default)]
+struct Custom {
+    /// By position.
+    hashes: HashMap<u32, Number>,
+    /// The positions of the keys that the index knows by a secret, under their public hashes. Some may be holes.
+    directory: HashMap<i64, SmallVec<[u32; 4]>>,
+    /// Where the entries begin that the directory has yet to hear of.
+    unlisted: usize,
+    /// What the hashes own, and what the directory has grown by.
+    bytes: usize,
 }
 
 impl Gc<MapObject> {
@@ -110,7 +125,7 @@ impl Gc<MapObject> {
         self.entries().places()[position + 1].get()
     }
 
-    /// Whether any key was filed under a hash that a script supplied.
+    /// Whether any key may have been filed under a hash that a script supplied.
     #[inline(always)]
     pub fn has_custom_hashes(self) -> bool {
         self.custom_hashes.borrow().is_some()
@@ -212,9 +227,43 @@ impl Gc<MapObject> {
         }
     }
 
-    /// The positions of the entries whose recorded hash is the Integer `hash`, in order.
+    /// Tells the directory of one more entry, and answers its key. With none, the directory is complete.
+    pub fn list_next(self, heap: &mut Heap) -> Option<Value> {
+        let mut custom = self.custom_hashes.borrow_mut();
+        let Custom { hashes, directory, unlisted, bytes } = &mut **custom.get_or_insert_default();
+        let (key, position) = (self.entries().get(*unlisted)?, *unlisted as u32);
+        *unlisted += 2;
+        if !(key.is_absent() || key.has_open_hash() || hashes.contains_key(&position)) {
+            let positions = directory.entry(heap.public_hash(key)).or_default();
+            if positions.last().is_some_and(|&last| self.key_at(last as usize).is_absent()) {
+                positions.pop();
+            }
+            positions.push(position);
+            *bytes += size_of::<u64>();
+            heap.account(2 * size_of::<(i64, SmallVec<[u32; 4]>)>());
+        }
+        Some(key)
+    }
+
+    /// The positions of the entries whose recorded hash is the Integer `hash`, in order. The directory must be complete.
     pub fn positions_with_hash(self, hash: &Number) -> Vec<usize> {
-        let has_hash = |&at: &usize| self.recorded_hash(at).equals(hash);
+        let mut positions = self.indexed_positions(hash);
+        if let (Some(custom), Number::Int(hash)) = (self.custom_hashes.borrow_mut().as_mut(), hash)
+            && let Some(listed) = custom.directory.get_mut(hash)
+        {
+            listed.retain(|at| !self.key_at(*at as usize).is_absent());
+            positions.extend(listed.iter().map(|&at| at as usize));
+        }
+        positions.sort_unstable();
+        positions
+    }
+
+    fn indexed_positions(self, hash: &Number) -> Vec<usize> {
+        let has_hash =
+            |&at: &usize| match self.custom_hashes.borrow().as_ref().and_then(|it| it.hashes.get(&(at as u32))) {
+                Some(custom) => custom.equals(hash),
+                None => self.key_at(at).has_open_hash() && Number::Int(self.key_at(at).standard_hash()).equals(hash),
+            };
         match self.search.get() {
             Search::Indexed => {}
             Search::Counting => {
@@ -229,24 +278,22 @@ impl Gc<MapObject> {
         }
         let index = self.index.borrow();
         let candidates = index.iter_hash(self.scatter(hash.hash())).map(|&at| at as usize);
-        let mut positions: Vec<usize> = candidates.filter(has_hash).collect();
-        positions.sort_unstable();
-        positions
+        candidates.filter(has_hash).collect()
     }
 
-    /// What the key's own `hash` answered, unless that was its standard hash.
+    /// What the key's own `hash` answered, unless that was its public hash.
     pub fn custom_hash(self, position: usize) -> Option<Number> {
-        self.custom_hashes.borrow().as_ref()?.get(&(position as u32)).cloned()
-    }
-
-    fn recorded_hash(self, position: usize) -> Number {
-        self.custom_hash(position).unwrap_or_else(|| Number::Int(self.key_at(position).standard_hash()))
+        self.custom_hashes.borrow().as_ref()?.hashes.get(&(position as u32)).cloned()
     }
 
     #[inline(always)]
     fn scattered_hash(self, position: usize) -> u64 {
         let custom = self.has_custom_hashes().then(|| self.custom_hash(position).map(|hash| hash.hash())).flatten();
-        self.scatter(custom.unwrap_or_else(|| self.key_at(position).standard_hash()))
+        let key = self.key_at(position);
+        // No search can find a NaN, so a Map can take any number of them, and they must not share a hash.
+        let may_be_nan = matches!(key.tag(), Tag::Float | Tag::Vec2 | Tag::Vec3 | Tag::Complex);
+        let is_nan = may_be_nan && !self.is_by_identity() && !key.standard_equals(key);
+        self.scatter(custom.unwrap_or_else(|| if is_nan { position as i64 } else { key.standard_hash() }))
     }
 
     #[inline(always)]
@@ -286,7 +333,10 @@ impl Gc<MapObject> {
         let position = entries.len();
         if let Some(hash) = custom_hash {
             heap.account(2 * size_of::<Number>() + hash.heap_bytes());
-            self.custom_hashes.borrow_mut().get_or_insert_default().insert(position as u32, hash);
+            let mut custom = self.custom_hashes.borrow_mut();
+            let custom = custom.get_or_insert_default();
+            custom.bytes += hash.heap_bytes();
+            custom.hashes.insert(position as u32, hash);
         }
         entries.try_push(key);
         entries.try_push(value);
@@ -307,8 +357,8 @@ impl Gc<MapObject> {
             let (hash, mut index) = (self.scattered_hash(position), self.index.borrow_mut());
             index.find_entry(hash, |&at| at as usize == position).map(|entry| entry.remove()).ok();
         }
-        if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
-            hashes.remove(&(position as u32));
+        if let Some(custom) = self.custom_hashes.borrow_mut().as_mut() {
+            custom.bytes -= custom.hashes.remove(&(position as u32)).map_or(0, |hash| hash.heap_bytes());
         }
         self.len.set(self.len.get() - 1);
         let value = self.value_at(position);
@@ -336,6 +386,7 @@ impl Gc<MapObject> {
 
     /// Fills this empty Map with the entries of `source` and their recorded hashes.
     pub fn copy_from(self, heap: &mut Heap, source: Gc<MapObject>) -> Result<(), OutOfMemory> {
+        heap.check_room(source.owned_bytes())?;
         self.entries.set(heap.replacement(source.entries(), source.entries().capacity())?);
         self.len.set(source.len.get());
         self.search.set(source.search.get());
@@ -343,7 +394,7 @@ impl Gc<MapObject> {
         self.index.replace(source.index.borrow().clone());
         self.custom_hashes.replace(source.custom_hashes.borrow().clone());
         self.first.set(source.first.get());
-        heap.account(self.index.borrow().allocation_size());
+        heap.account(self.owned_bytes());
         Ok(())
     }
 
@@ -358,9 +409,11 @@ impl Gc<MapObject> {
             let fits = (3 * room / 2..=4 * room).contains(&old.capacity()) && room > MOST_ENTRIES_WITHOUT_INDEX;
             let stays = fits && !old.has_walkers() && !heap.is_marking();
             let new = if stays { old } else { heap.checked_buffer::<Value>(2 * room)? };
-            if let Some(hashes) = self.custom_hashes.borrow_mut().as_mut() {
+            if let Some(custom) = self.custom_hashes.borrow_mut().as_mut() {
                 let moves = self.positions().zip((0..).step_by(2));
-                **hashes = moves.filter_map(|(from, to)| Some((to, hashes.remove(&(from as u32))?))).collect();
+                let hashes: HashMap<_, _> =
+                    moves.filter_map(|(from, to)| Some((to, custom.hashes.remove(&(from as u32))?))).collect();
+                **custom = Custom { bytes: hashes.values().map(Number::heap_bytes).sum(), hashes, ..Custom::default() };
             }
             new.keep_pairs_of(old);
             heap.shade_cell(self.entries.replace(new));
@@ -403,8 +456,14 @@ impl Gc<MapObject> {
     pub(super) fn trace(self, marker: &mut Marker) -> usize {
         self.object.trace_fields(marker);
         marker.cell(self.entries());
-        let custom_bytes = self.custom_hashes.borrow().as_ref().map_or(0, |hashes| hashes.allocation_size());
-        size_of::<MapObject>() + self.index.borrow().allocation_size() + custom_bytes
+        size_of::<MapObject>() + self.owned_bytes()
+    }
+
+    /// What it has besides its entries.
+    pub fn owned_bytes(self) -> usize {
+        let custom_bytes =
+            |it: &Custom| size_of::<Custom>() + it.hashes.allocation_size() + it.directory.allocation_size() + it.bytes;
+        self.index.borrow().allocation_size() + self.custom_hashes.borrow().as_deref().map_or(0, custom_bytes)
     }
 }
 

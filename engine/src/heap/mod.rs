@@ -7,11 +7,13 @@
 //! This layer knows nothing of code or of the language's rules. `cell` states
 //! why its pointers are sound, and `collector` what writers owe the marker.
 
+mod budget;
 mod buffer;
 mod cell;
 mod closure;
 mod collector;
 mod handles;
+mod hashes;
 mod host;
 #[cfg(jit)]
 pub mod layout;
@@ -29,9 +31,12 @@ mod vector;
 
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use self::budget::Share;
+pub use self::budget::{Budget, Lease};
 pub use self::buffer::{Buffer, Element, end_walk};
 pub use self::cell::{Boxed, Gc, Raw, Trace};
 use self::cell::{Header, IMMORTAL, Kind};
@@ -40,6 +45,7 @@ use self::collector::{LEAST_GROWTH, Phase};
 pub use self::collector::{Marker, Roots};
 use self::handles::Handles;
 pub use self::handles::{Keep, Root};
+use self::hashes::Identities;
 pub use self::host::{Borrows, HostCell, HostClass, Storage, Tracer, Unavailable};
 pub use self::map::{MapObject, past_holes};
 pub use self::names::{Name, Names};
@@ -49,10 +55,11 @@ use self::shape::Transition;
 pub use self::shape::{MOST_TREE_SLOTS, ShapeRef, State};
 use self::space::Space;
 pub use self::string::Str;
+pub use self::ticks::units_for;
 pub use self::value::{Slot, Tag, Value};
 use crate::number::Number;
 
-/// An allocation was refused because of the memory limit.
+/// An allocation was refused because of the memory limit. If the turn has passed another limit, that is the one named.
 #[derive(Clone, Copy, Debug)]
 pub struct OutOfMemory;
 
@@ -73,8 +80,9 @@ pub struct Heap {
     threshold: usize,
     /// Bytes allocated that no step has paid for.
     debt: usize,
-    limit: usize,
+    share: Share,
     handles: Handles,
+    identities: Identities,
     names: Names,
     /// The edges of the shape trees, held weakly.
     transitions: HashMap<(ShapeRef, Transition), ShapeRef>,
@@ -82,20 +90,20 @@ pub struct Heap {
 }
 
 impl Heap {
-    /// A heap of at most `limit` bytes, on top of the immortal one whose names these are.
+    /// A heap within `budget`, on top of the immortal one whose names these are.
     /// `owner` is the number that handles into it carry.
-    pub fn new(immortal_names: &'static Names, limit: usize, owner: u64) -> Heap {
-        let mut heap = Heap::with(0b01, Names::above(immortal_names), limit);
+    pub fn new(immortal_names: &'static Names, budget: Arc<Budget>, owner: u64) -> Heap {
+        let mut heap = Heap::with(0b01, Names::above(immortal_names), budget);
         heap.marker.owner = owner;
         heap
     }
 
     /// The heap in which to build what every engine shares. Finish it with [`Heap::leak`].
     pub fn immortal() -> Heap {
-        Heap::with(IMMORTAL, Names::default(), usize::MAX)
+        Heap::with(IMMORTAL, Names::default(), Budget::new(usize::MAX))
     }
 
-    fn with(colour: u8, names: Names, limit: usize) -> Heap {
+    fn with(colour: u8, names: Names, budget: Arc<Budget>) -> Heap {
         Heap {
             ticks: 0,
             granted: 0,
@@ -108,8 +116,9 @@ impl Heap {
             pinned_bytes: 0,
             threshold: LEAST_GROWTH,
             debt: 0,
-            limit,
+            share: Share::of(budget),
             handles: Handles::default(),
+            identities: Identities::default(),
             names,
             transitions: HashMap::new(),
             shape_serial: 0,
@@ -125,17 +134,8 @@ impl Heap {
         self.marker.colour == IMMORTAL
     }
 
-    /// The bytes in use, counting garbage that no cycle has found yet.
-    pub fn used(&self) -> usize {
-        self.used
-    }
-
     fn owner(&self) -> u64 {
         self.marker.owner
-    }
-
-    pub fn limit(&self) -> usize {
-        self.limit
     }
 
     /// Records that memory which no cell owns went from `before` to `after` bytes.
@@ -143,16 +143,6 @@ impl Heap {
         self.pinned_bytes = self.pinned_bytes + after - before;
         self.used = self.used.saturating_sub(before);
         self.account(after);
-    }
-
-    /// Refuses an allocation that cannot fit.
-    ///
-    /// Garbage cannot be told from live data before the next poll, which enforces the limit exactly.
-    /// Until then the heap may be up to twice the limit.
-    #[inline]
-    pub fn check_room(&self, bytes: usize) -> Result<(), OutOfMemory> {
-        let fits = bytes <= self.limit.min(isize::MAX as usize / 2) && self.used / 2 + bytes / 2 <= self.limit;
-        if fits { Ok(()) } else { Err(OutOfMemory) }
     }
 
     /// New cells are born marked, so a cycle under way need not look at them.

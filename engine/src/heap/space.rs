@@ -121,6 +121,8 @@ pub(super) struct Space {
     classes: Box<[Blocks; CLASS_COUNT]>,
     /// Dead large cells, by size.
     spares: HashMap<usize, Vec<Block>>,
+    /// The size of all pages, however few of their cells are in use.
+    pub page_bytes: usize,
 }
 
 const LARGE: usize = 0;
@@ -128,7 +130,7 @@ const LARGE: usize = 0;
 impl Space {
     pub fn new() -> Space {
         let classes = Box::new(std::array::from_fn(|_| Blocks::default()));
-        Space { free: [ptr::null_mut(); CLASS_COUNT], classes, spares: HashMap::new() }
+        Space { free: [ptr::null_mut(); CLASS_COUNT], classes, spares: HashMap::new(), page_bytes: 0 }
     }
 
     /// A cell from the current free list, if it is small and there is one.
@@ -159,7 +161,7 @@ impl Space {
     /// Replaces the empty free list for small cells of `bytes`. Answers how many bytes the new one has.
     pub fn replenish(&mut self, bytes: usize, colour: u8) -> usize {
         let class = bytes.div_ceil(GRAIN);
-        let list = self.classes[class].next_free_list(class * GRAIN, colour);
+        let list = self.classes[class].next_free_list(class * GRAIN, colour, &mut self.page_bytes);
         self.free[class] = list.first;
         list.bytes
     }
@@ -195,6 +197,8 @@ impl Space {
                 if list.bytes < block.bytes {
                     blocks.swept.push(block);
                     blocks.ready.extend((list.bytes > 0).then_some(list));
+                } else if class != LARGE {
+                    self.page_bytes -= block.bytes;
                 } else if block.bytes >= LEAST_SPARE_BYTES {
                     self.spares.entry(block.bytes).or_default().push(block);
                 }
@@ -208,7 +212,7 @@ impl Space {
 }
 
 impl Blocks {
-    fn next_free_list(&mut self, cell_bytes: usize, colour: u8) -> FreeList {
+    fn next_free_list(&mut self, cell_bytes: usize, colour: u8, total_bytes: &mut usize) -> FreeList {
         if let Some(list) = self.ready.pop() {
             return list;
         }
@@ -223,6 +227,7 @@ impl Blocks {
         let doublings = (self.swept.len() + self.unswept.len()).min(8);
         let page_bytes = if IS_CHECKED { cell_bytes } else { (FIRST_PAGE_BYTES << doublings).min(LARGEST_PAGE_BYTES) };
         let page = Block::new(page_bytes - page_bytes % cell_bytes);
+        *total_bytes += page.bytes;
         let list = page.chain(cell_bytes, |_| true);
         self.swept.push(page);
         list

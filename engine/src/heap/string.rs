@@ -204,6 +204,7 @@ impl Heap {
         // Only text that is being appended to is given room to grow.
         let spare = if ends_its_text.is_some() { bytes / 2 } else { 0 };
         self.check_string_room(bytes + spare)?;
+        self.spend_on(left.byte_len());
         Ok(self.joined(left.as_str(), right.as_str(), scalars, spare))
     }
 

@@ -299,8 +299,12 @@ impl Value {
     /// The bytes of a String's text or a number's digits. Anything else has none.
     #[inline(always)]
     pub fn bulk(self) -> usize {
-        let of_number = || self.as_big_number().map_or(0, |number| number.heap_bytes());
-        self.as_str().map_or_else(of_number, |text| text.byte_len())
+        #[inline(never)]
+        fn of_number(number: &Number) -> usize {
+            number.heap_bytes()
+        }
+        self.as_str()
+            .map_or_else(|| self.as_big_number().map_or(0, |number| of_number(&number)), |text| text.byte_len())
     }
 
     #[inline(always)]
@@ -343,7 +347,7 @@ impl Value {
         }
     }
 
-    /// What the standard `hash()` answers. Identical values agree, so it serves as the identity hash too.
+    /// What Maps file a key by. Equal values agree, but it differs from run to run, so no script may see it.
     #[inline(always)]
     pub fn standard_hash(self) -> i64 {
         match self.tag() {

@@ -1,5 +1,9 @@
 //! Vectors of two and three `f32`, inside the value itself: `x` and `y` in `bits`, and `z` at the top of the head.
 
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+use foldhash::fast::RandomState;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::{Tag, Value};
@@ -72,11 +76,16 @@ impl Value {
         self.tag() == other.tag() && with_one_nan(self.lanes()).same_words(with_one_nan(other.lanes()))
     }
 
-    pub(super) fn vector_hash(self) -> i64 {
+    /// The bits of the components, the same for equal vectors.
+    pub(super) fn canonical_lanes(self) -> (u64, u32) {
         // Adding zero makes both zeros the same.
         let canonical = with_one_nan(self.lanes() + Vec3::ZERO);
-        let mixed = canonical.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed ^ mixed >> 32 ^ canonical.head() >> 32) as i64
+        (canonical.bits(), (canonical.head() >> 32) as u32)
+    }
+
+    pub(super) fn vector_hash(self) -> i64 {
+        static SALT: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        SALT.hash_one(self.canonical_lanes()).cast_signed()
     }
 }
 

@@ -11,6 +11,7 @@ use super::output::Guarded;
 use crate::builtins::print::Output;
 use crate::diagnostics::{Error, ErrorKind};
 use crate::domains::MostDomains;
+use crate::heap::Budget;
 use crate::modules::{Catalogue, CoreError};
 use crate::vm::{JitOptions, JitStress, Limits, Realm, RealmBuilder, Stress, Vm};
 use crate::{Result, Threads, actors, builtins, library, modules, parallel, tasks};
@@ -154,7 +155,7 @@ impl Builder {
         Builder { threads, ..self }
     }
 
-    /// The most bytes that each Actor, and each parallel job, may keep alive. The default is 2 GiB.
+    /// The most bytes that scripts may keep alive, in all Actors, jobs and messages together. The default is 2 GiB.
     pub fn max_memory(mut self, bytes: usize) -> Builder {
         self.limits.memory = bytes;
         self
@@ -220,7 +221,7 @@ impl Builder {
     }
 
     pub(super) fn assemble(self) -> Engine {
-        let mut vm = Box::new(Vm::new(&REALM, self.limits));
+        let mut vm = Box::new(Vm::new(&REALM, self.limits, Budget::new(self.limits.memory)));
         vm.stress = self.stress;
         self.provider_options.install(&mut vm);
         if self.threads != Threads::Forbidden {

@@ -52,7 +52,7 @@ impl Builtins {
         let mut engine = Engine::new();
         let import = |(path, _)| {
             let name = format!("std:{path}");
-            let module = engine.eval(&format!("import({name:?})")).and_then(|module| engine.open(module, &name));
+            let module = engine.eval(format!("import({name:?})")).and_then(|module| engine.open(module, &name));
             let module = module.ok().and_then(Value::as_object).expect("a standard module imports");
             Holder { name, parent: Some(Standard::Object.name()), slots: slots(&engine.vm, module) }
         };

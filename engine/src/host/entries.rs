@@ -57,6 +57,7 @@ impl Engine {
     }
 
     pub(super) fn evaluate(&mut self, body: heap::Value) -> Result<heap::Value> {
+        self.vm.watch_closely();
         self.enter(|vm| vm.call(body, 0))
     }
 
@@ -142,11 +143,20 @@ impl Engine {
     #[inline(always)]
     pub(super) fn prepare_entry(&mut self) -> Result<()> {
         self.check_idle()?;
-        if self.vm.is_stopping() {
-            return Err(self.wait_or_fail(Ok(heap::Value::NULL)).err().unwrap_or_else(|| self.refusal()));
+        if self.vm.has_signals() {
+            self.heed_signals()?;
         }
         self.vm.begin_turn();
         self.vm.safepoint();
+        Ok(())
+    }
+
+    #[cold]
+    fn heed_signals(&mut self) -> Result<()> {
+        self.vm.dismiss_interrupt();
+        if self.vm.is_stopping() {
+            return Err(self.wait_or_fail(Ok(heap::Value::NULL)).err().unwrap_or_else(|| self.refusal()));
+        }
         Ok(())
     }
 

@@ -42,6 +42,7 @@ impl Engine {
     /// No script runs.
     pub fn inspect(&mut self, value: impl AsRef<Value>) -> Result<String> {
         self.check_idle()?;
+        self.vm.begin_turn();
         self.vm.safepoint();
         let value = self.open(value, "the value")?;
         Ok(display::inspect(&mut self.vm, value))

@@ -12,6 +12,7 @@ mod calls;
 mod entries;
 mod grants;
 mod interactive;
+mod interrupter;
 mod objects;
 mod output;
 mod profiler;
@@ -24,6 +25,7 @@ use std::time::Duration;
 pub use self::bindings::Bindings;
 pub use self::builder::{Builder, OnError};
 use self::entries::Status;
+pub use self::interrupter::Interrupter;
 pub use self::profiler::Profiler;
 pub use self::tasks::Task;
 use crate::Result;
@@ -76,9 +78,9 @@ impl Engine {
         Ok(Value::new(&mut *self.vm, value))
     }
 
-    /// The bytes that the heap and the script's stack take, counting garbage that has not been found yet.
+    /// The bytes that count against [`Builder::max_memory`], with any garbage that has not been found yet.
     pub fn memory_used(&self) -> usize {
-        self.vm.heap.used()
+        self.vm.heap.total_used()
     }
 
     /// Collects garbage for up to `duration`, so that less is left to do while scripts run.

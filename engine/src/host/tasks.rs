@@ -30,7 +30,8 @@ impl Engine {
 
     /// One frame: moves script time on by `dt` seconds, then runs the tasks that are ready. It never blocks.
     ///
-    /// Tasks that keep making each other ready get a bounded number of turns, and go on in the next tick.
+    /// Tasks that keep making each other ready get a bounded number of turns, and go on in the next tick. So do
+    /// those that are left when the tick has spent the time or the fuel that one turn may.
     pub fn tick(&mut self, dt: f64) -> Result<()> {
         // A root that has been stopped takes no other entry, but its cleanups may need ticks.
         self.check_idle()?;
@@ -40,6 +41,7 @@ impl Engine {
                 format!("`tick` needs a finite time that is not negative, not {dt}"),
             ));
         }
+        self.vm.dismiss_interrupt();
         let ended = |limit| Escape::bare(Err(limit));
         self.drive(|vm| tasks::tick(vm, dt).map_err(ended))
     }

@@ -44,19 +44,26 @@ fn child(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if !is_name(name) {
         return Err(vm.fail(format!("{name:?} cannot be a name in a Path, which only leads downward")));
     }
+    vm.charge_bytes(path.owned_bytes() + name.len())?;
     vm.heap.check_room(path.owned_bytes() + name.len())?;
     Ok(Path(path.0.iter().cloned().chain([name.into()]).collect()).into_frozen_object(vm))
 }
 
 /// The prototype and the children of a Path inherit this too, and are equal only to themselves.
-fn equals(_: &mut Vm, args: Args<'_>) -> Outcome {
+fn equals(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    charge_for_receiver(vm, args)?;
     Ok(Value::bool(match (Path::of(args.this()), Path::of(args.get(0))) {
         (Some(left), Some(right)) => left.0 == right.0,
         _ => args.this().same_words(args.get(0)),
     }))
 }
 
-fn hash(_: &mut Vm, args: Args<'_>) -> Outcome {
+fn charge_for_receiver(vm: &mut Vm, args: Args<'_>) -> Outcome<()> {
+    vm.charge_bytes(Path::of(args.this()).map_or(0, |path| path.owned_bytes()))
+}
+
+fn hash(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    charge_for_receiver(vm, args)?;
     let hash = Path::of(args.this()).map_or(0, |path| foldhash::fast::FixedState::default().hash_one(&path.0));
     Ok(Value::int((hash >> 1) as i64))
 }

@@ -132,6 +132,7 @@ fn refuse(vm: &mut Vm, specifier: &str, reason: impl std::fmt::Display) -> Raise
 fn import(vm: &mut Vm, args: Args<'_>) -> Outcome {
     transfer::forbid_in_parallel_work(vm, "import")?;
     let specifier = arguments::string(vm, args, 0)?;
+    vm.charge_for(specifier.value())?;
     let specifier = specifier.as_str();
     let location = files::is_located(specifier).then(|| locate(vm, args, specifier)).transpose()?;
     import_located(vm, args, specifier, location)

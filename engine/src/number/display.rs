@@ -5,16 +5,34 @@
 
 use std::fmt::{self, Write};
 
-use super::Number;
+use num_bigint::BigInt;
+use num_traits::Signed;
+
+use super::{Number, NumberResult, effort, long};
+
+impl Number {
+    /// What `Display` writes, in pieces that are paid for.
+    pub fn to_text(&self) -> NumberResult<String> {
+        let signed = |value: &BigInt| {
+            let mut digits = long::decimal(value.magnitude())?;
+            digits.insert_str(0, if value.is_negative() { "-" } else { "" });
+            Ok(digits)
+        };
+        Ok(match self {
+            Number::Int(_) | Number::Float(_) => self.to_string(),
+            Number::Big(value) => signed(value)?,
+            Number::Fraction(value) => signed(value.numer())? + "/" + &signed(value.denom())?,
+            Number::Complex(parts) => format!("Complex({}, {})", parts.0.to_text()?, parts.1.to_text()?),
+        })
+    }
+}
 
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Number::Int(value) => write!(f, "{value}"),
             Number::Float(value) => write_float(f, *value),
-            Number::Big(value) => write!(f, "{value}"),
-            Number::Fraction(value) => write!(f, "{}/{}", value.numer(), value.denom()),
-            Number::Complex(parts) => write!(f, "Complex({}, {})", parts.0, parts.1),
+            _ => f.write_str(&effort::unpaid(|| self.to_text())),
         }
     }
 }

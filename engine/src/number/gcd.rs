@@ -9,25 +9,27 @@ use num_integer::Integer;
 use num_traits::{One, ToPrimitive, Zero};
 
 use super::integer::small_remainder;
+use super::{NumberResult, effort, long};
 
-pub(super) fn gcd(left: &BigInt, right: &BigInt) -> BigInt {
+pub(super) fn gcd(left: &BigInt, right: &BigInt) -> NumberResult<BigInt> {
     let (left, right) = (left.magnitude(), right.magnitude());
     let (mut larger, mut smaller) = (Cow::Borrowed(left.max(right)), Cow::Borrowed(left.min(right)));
     while !smaller.is_zero() {
+        effort::spend_on_digits(larger.bits() / 8)?;
         match smaller.to_u64() {
-            Some(1) => return BigInt::one(),
-            Some(word) => return word.gcd(&small_remainder(&larger, word)).into(),
+            Some(1) => return Ok(BigInt::one()),
+            Some(word) => return Ok(word.gcd(&small_remainder(&larger, word)).into()),
             None => {}
         }
         (larger, smaller) = match leading_steps(&larger, &smaller) {
             Some(rows) => rows.map(|row| Cow::Owned(combination(row, &larger, &smaller))).into(),
             None => {
-                let rest = &*larger % &*smaller;
+                let (_, rest) = long::div_rem(&larger, &smaller)?;
                 (smaller, Cow::Owned(rest))
             }
         };
     }
-    larger.into_owned().into()
+    Ok(larger.into_owned().into())
 }
 
 /// The matrix of as many of Euclid's steps as the leading bits decide, if they decide any. Both operands pass 64 bits.

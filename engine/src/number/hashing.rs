@@ -3,7 +3,7 @@
 //! A value is hashed as the first of these that can hold it exactly: an `i64`,
 //! which is its own hash; a Float; its own family.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use foldhash::quality::RandomState;
@@ -13,25 +13,30 @@ use super::Number;
 use super::rounding::{self, LEAST_EXPONENT, OVERFLOW_EXPONENT, PRECISION};
 
 impl Number {
-    /// `hash()`. Anything equal to an `i64` hashes to that `i64`; other hashes differ from run to run.
+    /// Anything equal to an `i64` hashes to that `i64`; other hashes differ from run to run.
     pub fn hash(&self) -> i64 {
+        static SALT: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        self.hash_by(&*SALT)
+    }
+
+    pub fn hash_by(&self, hasher: &impl BuildHasher) -> i64 {
+        let hash_float = |value: f64| {
+            let canonical = if value.is_nan() { f64::NAN } else { value };
+            rounding::exact_int(value).unwrap_or_else(|| hasher.hash_one(canonical.to_bits()) as i64)
+        };
         match self {
             Number::Int(value) => *value,
             Number::Float(value) => hash_float(*value),
             Number::Big(value) if integer_is_float(value) => hash_float(rounding::round_integer(value)),
-            Number::Big(value) => salted(value),
+            Number::Big(value) => hasher.hash_one(value) as i64,
             Number::Fraction(value) if fraction_is_float(value.numer(), value.denom()) => {
                 hash_float(rounding::round_ratio(value.numer(), value.denom(), 0))
             }
-            Number::Fraction(value) => salted((value.numer(), value.denom())),
-            Number::Complex(parts) if parts.1.equals(&Number::Int(0)) => parts.0.hash(),
-            Number::Complex(parts) => salted((parts.0.hash(), parts.1.hash())),
+            Number::Fraction(value) => hasher.hash_one((value.numer(), value.denom())) as i64,
+            Number::Complex(parts) if parts.1.equals(&Number::Int(0)) => parts.0.hash_by(hasher),
+            Number::Complex(parts) => hasher.hash_one((parts.0.hash_by(hasher), parts.1.hash_by(hasher))) as i64,
         }
     }
-}
-
-fn hash_float(value: f64) -> i64 {
-    rounding::exact_int(value).unwrap_or_else(|| salted(if value.is_nan() { f64::NAN } else { value }.to_bits()))
 }
 
 fn integer_is_float(value: &BigInt) -> bool {
@@ -47,9 +52,4 @@ fn fraction_is_float(numerator: &BigInt, denominator: &BigInt) -> bool {
 /// The span from the highest set bit of the magnitude to the lowest.
 fn significant_bits(value: &BigInt) -> u64 {
     value.bits() - value.trailing_zeros().unwrap_or(0)
-}
-
-fn salted(value: impl Hash) -> i64 {
-    static SALT: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-    SALT.hash_one(value) as i64
 }

@@ -7,7 +7,7 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::Signed;
 
 use super::Number::{Big, Int};
-use super::{MAX_INTEGER_BITS, Number, NumberError, NumberResult};
+use super::{MAX_INTEGER_BITS, Number, NumberError, NumberResult, effort, long};
 
 pub(super) fn sum(left: &Number, right: &Number) -> NumberResult {
     match (left, right) {
@@ -49,7 +49,7 @@ impl Number {
             (Int(a), Int(-1)) => Ok(Number::from(-i128::from(*a))),
             (Int(a), Int(b)) => Ok(Int(a / b)),
             (Big(a), Int(b)) => Ok(Number::from(a / *b)),
-            _ => self.combine_big(divisor, |a, b| a / b),
+            _ => self.divide_big(divisor).and_then(|(quotient, _)| bounded(quotient)),
         }
     }
 
@@ -63,7 +63,7 @@ impl Number {
                 let magnitude = small_remainder(a.magnitude(), b.unsigned_abs()) as i64;
                 Ok(Int(if a.is_negative() { -magnitude } else { magnitude }))
             }
-            _ => self.combine_big(divisor, |a, b| a % b),
+            _ => self.divide_big(divisor).and_then(|(_, rest)| bounded(rest)),
         }
     }
 
@@ -110,6 +110,7 @@ impl Number {
             (_, count) => {
                 let value = self.to_big().ok_or(NumberError::NotInteger)?;
                 check_bits(value.bits().saturating_add(count))?;
+                effort::spend_on_digits(count / 64)?;
                 Ok(Number::from(&*value << count))
             }
         }
@@ -122,6 +123,11 @@ impl Number {
             (Big(value), count) => Ok(Number::from(value >> count.min(value.bits()))),
             _ => Err(NumberError::NotInteger),
         }
+    }
+
+    fn divide_big(&self, divisor: &Number) -> NumberResult<(BigInt, BigInt)> {
+        let (dividend, divisor) = self.to_big().zip(divisor.to_big()).ok_or(NumberError::NotInteger)?;
+        long::signed_div_rem(&dividend, &divisor)
     }
 
     fn combine_big(&self, other: &Number, operation: impl FnOnce(&BigInt, &BigInt) -> BigInt) -> NumberResult {
@@ -155,12 +161,13 @@ pub(super) fn small_remainder(dividend: &BigUint, divisor: u64) -> u64 {
 /// Multiplies, unless the operands' lengths already show that the product is too large.
 pub(super) fn big_product(left: &BigInt, right: &BigInt) -> NumberResult<BigInt> {
     check_bits((left.bits() + right.bits()).saturating_sub(1))?;
-    Ok(left * right)
+    long::signed_product(left, right)
 }
 
-/// Normalises a result, which a last carry may have taken past the limit.
+/// Normalises a result, which a last carry may have taken past the limit, and pays for the pass that wrote it.
 pub(super) fn bounded(value: BigInt) -> NumberResult {
     check_bits(value.bits())?;
+    effort::spend_on_digits(value.bits() / 64)?;
     Ok(Number::from(value))
 }
 

@@ -12,9 +12,11 @@ mod comparison;
 mod complex;
 mod digits;
 mod display;
+pub mod effort;
 mod gcd;
 mod hashing;
 mod integer;
+pub mod long;
 mod powers;
 mod rational;
 mod root;
@@ -62,6 +64,8 @@ pub enum NumberError {
     NotWhole,
     /// The result would pass [`MAX_INTEGER_BITS`].
     TooLarge,
+    /// Whoever pays for the work has refused to (see [`effort`]).
+    Stopped,
 }
 
 /// The outcome of an operation on numbers.
@@ -244,6 +248,7 @@ impl fmt::Display for NumberError {
             NumberError::NotReal => f.write_str("expected a real number, found a Complex"),
             NumberError::NegativeShift => f.write_str("a shift count cannot be negative"),
             NumberError::NotWhole => f.write_str("only a finite whole number converts to an Integer"),
+            NumberError::Stopped => f.write_str("a limit has stopped the calculation"),
             NumberError::TooLarge => write!(f, "the result would need more than {MAX_INTEGER_BITS} bits"),
         }
     }

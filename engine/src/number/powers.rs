@@ -6,11 +6,11 @@ use std::f64::consts::E;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
-use num_traits::{One, Pow, Signed};
+use num_traits::{One, Signed};
 
 use super::Number::{Big, Int};
 use super::integer::{bounded, check_bits};
-use super::{Number, NumberError, NumberResult, gcd};
+use super::{Number, NumberError, NumberResult, effort, gcd, long};
 
 impl Number {
     /// The greatest common divisor, which is never negative.
@@ -19,7 +19,7 @@ impl Number {
             return Ok(Number::from(i128::from(a.unsigned_abs().gcd(&b.unsigned_abs()))));
         }
         let (left, right) = self.to_big().zip(other.to_big()).ok_or(NumberError::NotInteger)?;
-        Ok(Number::from(gcd::gcd(&left, &right)))
+        Ok(Number::from(gcd::gcd(&left, &right)?))
     }
 
     /// The least common multiple, which is never negative.
@@ -51,7 +51,8 @@ impl Number {
         let base = self.to_big().ok_or(NumberError::NotInteger)?;
         // Factors of two cost only a shift.
         let twos = base.trailing_zeros().unwrap_or(0);
-        bounded(Pow::pow(&*base >> twos, exponent) << (twos * exponent))
+        let magnitude = BigInt::from(long::power(&(base.magnitude() >> twos), exponent)? << (twos * exponent));
+        bounded(if base.is_negative() && exponent.is_odd() { -magnitude } else { magnitude })
     }
 
     /// A power, reduced to the range from 0 below `modulus`. That must be positive, and `exponent` not negative.
@@ -67,7 +68,12 @@ impl Number {
             return Ok(Int(power as i64));
         }
         match (self.to_big(), exponent.to_big(), modulus.to_big()) {
-            (Some(base), Some(exponent), Some(modulus)) => Ok(Number::from(base.modpow(&exponent, &modulus))),
+            (Some(base), Some(exponent), Some(modulus)) => {
+                let power =
+                    BigInt::from(long::power_modulo(base.magnitude(), exponent.magnitude(), modulus.magnitude())?);
+                let is_negative = base.is_negative() && exponent.is_odd() && power.is_positive();
+                Ok(Number::from(if is_negative { &*modulus - power } else { power }))
+            }
             _ => Err(NumberError::NotInteger),
         }
     }
@@ -84,7 +90,7 @@ impl Number {
             return Ok(Int((1..=n as i64).product()));
         }
         check_bits(Number::factorial_bits(n))?;
-        bounded(product_of_span(1, n + 1))
+        bounded(product_of_span(1, n + 1)?)
     }
 
     /// Whether this is a real below zero.
@@ -105,11 +111,12 @@ impl Number {
 }
 
 /// Halving keeps the operands of each multiplication alike in size, which is when it is quickest.
-fn product_of_span(from: u64, to: u64) -> BigInt {
+fn product_of_span(from: u64, to: u64) -> NumberResult<BigInt> {
     const MOST_AT_ONCE: u64 = 32;
     if to - from <= MOST_AT_ONCE {
-        return (from..to).fold(BigInt::one(), |product, factor| product * factor);
+        effort::spend(to - from)?;
+        return Ok((from..to).fold(BigInt::one(), |product, factor| product * factor));
     }
     let middle = from.midpoint(to);
-    product_of_span(from, middle) * product_of_span(middle, to)
+    long::signed_product(&product_of_span(from, middle)?, &product_of_span(middle, to)?)
 }

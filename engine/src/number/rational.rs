@@ -18,7 +18,7 @@ use num_traits::{One, Signed, ToPrimitive};
 
 use super::gcd::gcd;
 use super::integer::{big_product, bounded, check_bits};
-use super::{Number, NumberError, NumberResult};
+use super::{Number, NumberError, NumberResult, long};
 
 pub(super) fn sum(left: &Number, right: &Number) -> NumberResult {
     match (small_parts(left), small_parts(right)) {
@@ -58,7 +58,7 @@ pub(super) fn compare(left: &Number, right: &Number) -> NumberResult<Ordering> {
         return Ok((a * d).cmp(&(c * b)));
     }
     let ((a, b), (c, d)) = (big_parts(left)?, big_parts(right)?);
-    Ok((&*a * &*d).cmp(&(&*c * &*b)))
+    Ok(long::signed_product(&a, &d)?.cmp(&long::signed_product(&c, &b)?))
 }
 
 /// The numerator and denominator, if both fit an `i64`.
@@ -104,19 +104,19 @@ fn combine_over_common_denominator(
     combine: impl FnOnce(BigInt, BigInt) -> BigInt,
 ) -> NumberResult {
     let ((a, b), (c, d)) = (big_parts(left)?, big_parts(right)?);
-    let shared = gcd(&b, &d);
-    let b_alone = cancel(&b, &shared);
-    let numerator = combine(big_product(&a, &cancel(&d, &shared))?, big_product(&c, &b_alone)?);
-    let common = gcd(&numerator, &shared);
-    let denominator = big_product(&b_alone, &cancel(&d, &common))?;
-    from_coprime(if common.is_one() { numerator } else { numerator / common }, denominator)
+    let shared = gcd(&b, &d)?;
+    let b_alone = cancel(&b, &shared)?;
+    let numerator = combine(big_product(&a, &*cancel(&d, &shared)?)?, big_product(&c, &b_alone)?);
+    let common = gcd(&numerator, &shared)?;
+    let denominator = big_product(&b_alone, &*cancel(&d, &common)?)?;
+    from_coprime(if common.is_one() { numerator } else { long::signed_div_rem(&numerator, &common)?.0 }, denominator)
 }
 
 /// a/b * c/d, where each quotient is in lowest terms and neither b nor d is zero.
 fn multiply_reduced(a: &BigInt, b: &BigInt, c: &BigInt, d: &BigInt) -> NumberResult {
-    let (in_a_and_d, in_c_and_b) = (gcd(a, d), gcd(c, b));
-    let numerator = cancelled_product(cancel(a, &in_a_and_d), cancel(c, &in_c_and_b))?;
-    let denominator = cancelled_product(cancel(b, &in_c_and_b), cancel(d, &in_a_and_d))?;
+    let (in_a_and_d, in_c_and_b) = (gcd(a, d)?, gcd(c, b)?);
+    let numerator = cancelled_product(cancel(a, &in_a_and_d)?, cancel(c, &in_c_and_b)?)?;
+    let denominator = cancelled_product(cancel(b, &in_c_and_b)?, cancel(d, &in_a_and_d)?)?;
     from_coprime(numerator, denominator)
 }
 
@@ -141,6 +141,6 @@ pub(super) fn from_coprime(numerator: BigInt, denominator: BigInt) -> NumberResu
     Ok(Number::Fraction(Box::new(BigRational::new_raw(numerator, denominator))))
 }
 
-fn cancel<'a>(value: &'a BigInt, factor: &BigInt) -> Cow<'a, BigInt> {
-    if factor.is_one() { Cow::Borrowed(value) } else { Cow::Owned(value / factor) }
+fn cancel<'a>(value: &'a BigInt, factor: &BigInt) -> NumberResult<Cow<'a, BigInt>> {
+    Ok(if factor.is_one() { Cow::Borrowed(value) } else { Cow::Owned(long::signed_div_rem(value, factor)?.0) })
 }

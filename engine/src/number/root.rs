@@ -9,7 +9,7 @@ use num_traits::One;
 use super::Number::{Complex, Float, Int};
 use super::rational::{big_parts, from_coprime};
 use super::rounding::{PRECISION, decompose};
-use super::{Number, NumberResult};
+use super::{Number, NumberResult, long};
 
 impl Number {
     /// The principal root. Each coordinate is exact if the operand is exact and the coordinate is rational.
@@ -42,16 +42,21 @@ fn real_root(square: &Number) -> NumberResult {
 }
 
 fn rational_root(square: &Number) -> NumberResult<Option<Number>> {
-    let whole_root = |part: &BigInt| Some(part.sqrt()).filter(|root| root * root == *part);
+    let whole_root = |part: &BigInt| {
+        let root = long::square_root(part.magnitude())?;
+        Ok((long::product(&root, &root)? == *part.magnitude()).then(|| BigInt::from(root)))
+    };
     let (numerator, denominator) = big_parts(square)?;
-    whole_root(&denominator).and_then(|below| Some(from_coprime(whole_root(&numerator)?, below))).transpose()
+    let Some(below) = whole_root(&denominator)? else { return Ok(None) };
+    whole_root(&numerator)?.map(|above| from_coprime(above, below)).transpose()
 }
 
 /// An exact number that agrees with the root in its first 64 bits.
 fn near_root(square: &Number) -> NumberResult {
     let (numerator, denominator) = big_parts(square)?;
     let half_scale = (denominator.bits() as i64 - numerator.bits() as i64) / 2 + 66;
-    let scaled = (&*numerator << (2 * half_scale).max(0)) / (&*denominator << (-2 * half_scale).max(0));
+    let (scaled, _) =
+        long::signed_div_rem(&(&*numerator << (2 * half_scale).max(0)), &(&*denominator << (-2 * half_scale).max(0)))?;
     times_power_of_two(scaled.sqrt(), -half_scale)
 }
 

@@ -8,8 +8,9 @@
 //! takes a value just above a tie for the tie itself.
 
 use num_bigint::BigInt;
-use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::{effort, long};
 
 /// The bits of precision in a Float.
 pub(super) const PRECISION: u64 = f64::MANTISSA_DIGITS as u64;
@@ -49,11 +50,10 @@ pub(super) fn round_ratio(numerator: &BigInt, denominator: &BigInt, exponent: i6
     }
     // Scaled like this, the quotient has 63 or 64 bits.
     let scale = denominator.bits() as i64 - numerator.bits() as i64 + 63;
-    let (quotient, rest) = if scale >= 0 {
-        (numerator.magnitude() << scale).div_rem(denominator.magnitude())
-    } else {
-        numerator.magnitude().div_rem(&(denominator.magnitude() << -scale))
-    };
+    let (quotient, rest) = effort::unpaid(|| match scale >= 0 {
+        true => long::div_rem(&(numerator.magnitude() << scale), denominator.magnitude()),
+        false => long::div_rem(numerator.magnitude(), &(denominator.magnitude() << -scale)),
+    });
     let mantissa = quotient.to_u128().expect("the quotient was scaled to 64 bits");
     round_scaled(numerator.is_negative(), mantissa | u128::from(!rest.is_zero()), exponent - scale)
 }

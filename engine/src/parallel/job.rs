@@ -50,13 +50,12 @@ enum Failure {
 }
 
 impl Job {
+    /// Its snapshots have leases of their own.
     pub fn bytes(&self) -> usize {
-        BOOKKEEPING_BYTES
-            + self.callee.bytes()
-            + self.calls.iter().map(|call| size_of::<Snapshot>() + call.bytes()).sum::<usize>()
+        BOOKKEEPING_BYTES + size_of_val(&self.calls[..])
     }
 
-    /// Starts the job. Until it ends, its snapshots count against the memory of `vm`.
+    /// Starts the job. Until it ends, it counts against the memory of `vm`.
     pub fn submit(self, vm: &mut Vm) -> Outcome<Future> {
         let (process, control, bytes) = (Process::of(vm), Control::default(), self.bytes());
         let future = Future::pending(vm);
@@ -123,7 +122,8 @@ impl Trace for Call {}
 fn unpack(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let home = args.get(0).as_closure().expect("the engine's script passes a block").captures()[0].get();
     let call = std::mem::take(vm.extension::<Call>());
-    let restored = call.callee.restore_with(vm, &call.arguments, home);
+    let paid = vm.charge_bytes(call.callee.bytes() + call.arguments.bytes());
+    let restored = paid.and_then(|()| call.callee.restore_with(vm, &call.arguments, home));
     *vm.extension() = call;
     let (callee, mut arguments) = restored?;
     arguments.extend_from_slice(&callee[1..]);
@@ -139,6 +139,8 @@ async fn perform(vm: &mut Vm) -> Result<Value, Failure> {
     let root = vm.heap.root(task.value());
     let task = move || Future::of(root.value()).expect("a Future was rooted");
     tasks::drive(vm, |_| task().is_settled()).await.map_err(|_| Failure::Cancelled)?;
+    // Copying the outcome has a budget of its own, since the call may have used up its last.
+    vm.begin_turn();
     match task().outcome() {
         Some(Settled::Resolved(result)) => Ok(result),
         Some(Settled::Failed(error)) => Err(failure(vm, error, task().escape().map(|escape| escape.trace))),

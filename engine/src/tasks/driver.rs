@@ -1,40 +1,33 @@
 //! Running a domain: one round of it, and the ways that it is driven.
 
-use std::cell::Cell;
+use std::future::poll_fn;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use super::allowance::{self, Allowance, Tab};
 use super::future::{Future, Settled, error_of};
 use super::port::Port;
 use super::scheduler::Scheduler;
 use super::task::{self, Class, Options, TaskRef};
 use super::{reports, spawn};
 use crate::heap::Value;
-use crate::vm::{Escape, Limit, Problem, Standard, Vm};
+use crate::vm::{Escape, Limit, Limits, Problem, Standard, Vm};
 
 /// Events get a look between this many turns, so that neither starves the other.
 const TURNS_PER_ROUND: usize = 256;
 /// How many turns, events and polls a tick has besides those that it earns. They take some tens of milliseconds.
 const STEPS_PER_TICK: isize = 100_000;
 /// What a tick earns for each task that was due in it, so that a crowd's follow-ups fit in the frame too.
-const STEPS_PER_DUE_TASK: isize = 4;
+const STEPS_PER_DUE_TASK: usize = 4;
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// Script time does not leap over a long computation, or a timer set after one would be due at once.
 const LONGEST_FRAME: Duration = Duration::from_millis(100);
 
-thread_local! {
-    /// What is left of this thread's tick. Inline Actors and jobs spend it too, being on the same thread.
-    static STEPS_LEFT: Cell<isize> = const { Cell::new(0) };
-}
-
-pub(super) fn spend_steps(count: usize) {
-    STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub_unsigned(count));
-}
-
-pub(super) fn earn_steps(due_tasks: usize) {
-    STEPS_LEFT.set(STEPS_LEFT.get().saturating_add(STEPS_PER_DUE_TASK * due_tasks.cast_signed()));
+pub(super) fn earn_steps_for(due_tasks: usize) {
+    allowance::earn_steps(STEPS_PER_DUE_TASK * due_tasks);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,24 +45,49 @@ pub(super) fn round(vm: &mut Vm, waker: &Waker) -> Result<Round, Limit> {
     Ok(rest(&scheduler, vm, waker))
 }
 
-/// Polls Rust futures, runs what was posted, then gives some tasks and messages a turn.
-fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<(), Limit> {
+/// Polls Rust futures, runs what was posted, then gives some tasks and messages a turn. Answers the fuel that it spent.
+fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<u64, Limit> {
+    let is_owed_turns = scheduler.is_owed_turns.take();
     if let Some(port) = scheduler.existing_port().filter(|port| port.take_signal()) {
-        scheduler.rust_futures.get().inspect(|futures| futures.poll());
+        match scheduler.rust_futures.get() {
+            Some(_) if is_owed_turns => port.as_waker().wake(),
+            Some(futures) => {
+                let _resting = vm.rest();
+                futures.poll();
+            }
+            None => {}
+        }
         for event in port.take_events() {
             vm.begin_turn();
             vm.safepoint();
             event(vm);
-            spend_steps(1);
+            allowance::spend_steps(1);
         }
     }
-    spend_steps(1 + take_turns(scheduler, vm));
-    scheduler.fatal.take().map_or(Ok(()), Err)
+    let (turns, fuel) = if vm.alarm().is_some() {
+        (0, 0)
+    } else if !vm.limits().are_metered() {
+        (take_turns(scheduler, vm, |_| true), 0)
+    } else if allowance::is_spent() {
+        scheduler.is_owed_turns.set(scheduler.has_ready());
+        (0, 0)
+    } else {
+        let mut tab = Tab::open();
+        (take_turns(scheduler, vm, |vm| tab.add_turn(vm)), tab.close())
+    };
+    allowance::spend_steps(1 + turns);
+    match scheduler.fatal.take() {
+        // Each further turn might collect the whole heap, only to fail too.
+        Some(Limit::Memory(_)) => allowance::forfeit_steps(),
+        Some(Limit::Interrupted) | None => {}
+        Some(limit) => return Err(limit),
+    }
+    Ok(fuel)
 }
 
-/// Answers how many there were.
+/// Answers how many there were. `may_go_on` is asked after each.
 #[inline(never)]
-fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
+fn take_turns(scheduler: &Scheduler, vm: &mut Vm, mut may_go_on: impl FnMut(&Vm) -> bool) -> usize {
     for count in 0..TURNS_PER_ROUND {
         // An event may be a stop, after which no turn may begin.
         if scheduler.fatal.get().is_some() || count > 0 && scheduler.existing_port().is_some_and(Port::is_signalled) {
@@ -78,20 +96,22 @@ fn take_turns(scheduler: &Scheduler, vm: &mut Vm) -> usize {
         vm.begin_turn();
         // A collector step comes first, while the task is still in nobody's hands.
         vm.safepoint();
-        let task = match scheduler.next_if_only_ordinary().map_or_else(|| choose(scheduler, vm), Next::Task) {
-            Next::Task(task) => task,
-            Next::Fed => continue,
+        match scheduler.next_if_only_ordinary().map_or_else(|| choose(scheduler, vm), Next::Task) {
+            Next::Task(task) => task::turn(scheduler, vm, task),
+            Next::Taken => {}
             Next::Nothing => return count,
-        };
-        task::turn(scheduler, vm, task);
+        }
+        if !may_go_on(vm) {
+            return count + 1;
+        }
     }
     TURNS_PER_ROUND
 }
 
 enum Next {
     Task(TaskRef),
-    /// The feed has just had the turn.
-    Fed,
+    /// The feed or the host's entry has just had the turn.
+    Taken,
     Nothing,
 }
 
@@ -100,11 +120,15 @@ enum Next {
 fn choose(scheduler: &Scheduler, vm: &mut Vm) -> Next {
     let is_feeds_turn = scheduler.is_fed.get() && !scheduler.was_feeds_turn.replace(!scheduler.was_feeds_turn.get());
     if is_feeds_turn && scheduler.take_from_feed(vm) {
-        return Next::Fed;
+        return Next::Taken;
     }
     match scheduler.next_ready(!scheduler.was_urgents_turn.replace(!scheduler.was_urgents_turn.get())) {
+        Some(task) if scheduler.host_entry.get() == Some(task.future) => {
+            super::entry::resume(scheduler, vm, task);
+            Next::Taken
+        }
         Some(task) => Next::Task(task),
-        None if scheduler.take_from_feed(vm) => Next::Fed,
+        None if scheduler.take_from_feed(vm) => Next::Taken,
         None => Next::Nothing,
     }
 }
@@ -119,21 +143,31 @@ fn rest(scheduler: &Scheduler, vm: &mut Vm, waker: &Waker) -> Round {
 
 /// Runs a domain other than the root, on whatever executor polls it, until `is_done`. It is still active then.
 pub async fn drive(vm: &mut Vm, is_done: impl Fn(&Vm) -> bool) -> Result<(), Limit> {
-    std::future::poll_fn(|context| {
-        let scheduler = Scheduler::of(vm);
-        if scheduler.port(vm).is_process_interrupted() {
-            return Poll::Ready(Err(Limit::Interrupted));
+    loop {
+        if poll_fn(|context| Poll::Ready(guests_round(vm, context.waker(), &is_done))).await? {
+            return Ok(());
         }
-        work(&scheduler, vm)?;
-        if is_done(vm) {
-            return Poll::Ready(Ok(()));
-        }
-        if rest(&scheduler, vm, context.waker()) == Round::Busy {
-            context.waker().wake_by_ref();
-        }
-        Poll::Pending
-    })
-    .await
+        let (_resting, mut is_woken) = (vm.rest(), false);
+        poll_fn(|_| if std::mem::replace(&mut is_woken, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+    }
+}
+
+/// Answers whether it `is_done`. If not, `waker` will be woken.
+fn guests_round(vm: &mut Vm, waker: &Waker, is_done: impl Fn(&Vm) -> bool) -> Result<bool, Limit> {
+    if vm.is_closing() {
+        return Err(Limit::Closing);
+    }
+    let scheduler = Scheduler::of(vm);
+    if let (fuel @ 1.., Some(_)) = (work(&scheduler, vm)?, vm.limits().fuel) {
+        scheduler.port(vm).process().guests_fuel.fetch_add(fuel, Ordering::Relaxed);
+    }
+    if is_done(vm) {
+        return Ok(true);
+    }
+    if rest(&scheduler, vm, waker) == Round::Busy {
+        waker.wake_by_ref();
+    }
+    Ok(false)
 }
 
 /// One frame: moves script time on, and runs the tasks that are ready or become so. It never blocks.
@@ -144,15 +178,13 @@ pub fn tick(vm: &mut Vm, dt: f64) -> Result<(), Limit> {
 
 /// Runs what is ready or becomes so. Tasks that keep making each other ready are left for next time.
 pub(super) fn run_ready(vm: &mut Vm) -> Result<(), Limit> {
-    // A host's function may be ticking another engine.
-    let outer = STEPS_LEFT.replace(STEPS_PER_TICK);
-    earn_steps(Scheduler::of(vm).ready_count());
-    let mut progress = round(vm, Waker::noop());
-    while matches!(progress, Ok(Round::Busy)) && STEPS_LEFT.get() > 0 {
-        progress = round(vm, Waker::noop());
-    }
-    STEPS_LEFT.set(outer);
-    progress.map(drop)
+    let Limits { fuel, time, .. } = vm.limits();
+    Allowance::new(STEPS_PER_TICK, fuel, time.and_then(|time| Instant::now().checked_add(time))).during(|| {
+        earn_steps_for(Scheduler::of(vm).ready_count());
+        let may_go_on = |vm: &Vm| allowance::has_steps() && !allowance::is_spent() && vm.alarm().is_none();
+        while round(vm, Waker::noop())? == Round::Busy && may_go_on(vm) {}
+        Ok(())
+    })
 }
 
 struct Unpark(Thread);
@@ -191,7 +223,7 @@ pub fn run_until(vm: &mut Vm, main: Future, is_done: impl Fn(&Vm) -> bool) -> Op
     let scheduler = Scheduler::of(vm);
     let (_root, waker, mut last_frame) = (vm.heap.root(main.value()), thread_waker(), Instant::now());
     let fatal = loop {
-        let progress = match round(vm, &waker) {
+        let progress = match Allowance::ENDLESS.during(|| round(vm, &waker)) {
             Ok(progress) => progress,
             Err(limit) => break Some(limit),
         };
@@ -199,6 +231,9 @@ pub fn run_until(vm: &mut Vm, main: Future, is_done: impl Fn(&Vm) -> bool) -> Op
         let has_passed_limit = main.escape().is_some_and(|escape| escape.cause.is_err());
         if has_passed_limit || is_done(vm) && !port.has_unfinished_writes() {
             break None;
+        }
+        if let Some(limit) = vm.alarm() {
+            break Some(limit);
         }
         if progress == Round::Idle {
             // Quiet comes first: a domain subscribes before it stops being active.
@@ -223,7 +258,7 @@ pub fn run_until(vm: &mut Vm, main: Future, is_done: impl Fn(&Vm) -> bool) -> Op
 
 pub(super) fn sleep(vm: &mut Vm, longest: Option<Duration>) {
     crate::builtins::print::flush(vm);
-    longest.map_or_else(thread::park, thread::park_timeout);
+    vm.sleep(longest);
 }
 
 /// Makes `value()` signal in the task of `waiting`. Answers `false` if that is not where it is stuck.

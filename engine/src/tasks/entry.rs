@@ -1,7 +1,9 @@
 //! A host's evaluation or call that waits. No user's task runs meanwhile, and no script time passes.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::allowance::{self, Allowance};
 use super::driver::{self, Round};
 use super::future::Future;
 use super::outlook::{self, Outlook};
@@ -9,7 +11,7 @@ use super::ownership::Owner;
 use super::scheduler::Scheduler;
 use super::task::{self, Class, Options, Task, TaskRef};
 use crate::heap::{Marker, Root, Trace, Value};
-use crate::vm::{Escape, Limit, Raised, Vm};
+use crate::vm::{Escape, Limit, Limits, Raised, Vm};
 
 /// A wait is not looked into before it has lasted this long, unless the domain is idle. Most replies come sooner.
 const UNWATCHED_ROUNDS: usize = 2;
@@ -18,6 +20,11 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// How soon, and how rarely, other domains are asked whether they wait for the clock.
 const FIRST_INQUIRY: Duration = Duration::from_millis(10);
 const LONGEST_BETWEEN_INQUIRIES: Duration = Duration::from_secs(1);
+/// How many turns' worth of time and fuel an entry waits for. With only one, it would end along with an Actor that
+/// passed its limit, and could not hear of that.
+const BUDGETS_PER_WAIT: u32 = 8;
+/// How often an entry that sleeps looks at what a pool's domains have spent.
+const BETWEEN_FUEL_CHECKS: Duration = Duration::from_millis(10);
 
 /// Takes over when a host's entry gave no value. If it is waiting, this waits with it.
 #[cold]
@@ -32,13 +39,34 @@ pub fn finish_entry(vm: &mut Vm, raised: Raised) -> Result<Value, Escape> {
 
     scheduler.is_exclusive.set(true);
     scheduler.host_entry.set(Some(entry));
-    let fatal = see_through(&scheduler, vm, task).err();
+    let (Limits { fuel, time, .. }, began) = (vm.limits(), vm.start_of_turn());
+    let is_alone = scheduler.existing_port().is_none_or(|port| port.process().guests.load(Relaxed) == 0);
+    scheduler.entry_usage.set((vm.heap.spent(), began.filter(|_| is_alone)));
+    let time = time.and_then(|time| time.checked_mul(if is_alone { 1 } else { BUDGETS_PER_WAIT }));
+    let deadline = began.zip(time).and_then(|(began, time)| began.checked_add(time));
+    let fuel = fuel.map(|fuel| fuel.saturating_mul(BUDGETS_PER_WAIT.into()));
+    let fatal = Allowance::new(isize::MAX, fuel, deadline).during(|| see_through(&scheduler, vm, task, fuel)).err();
     scheduler.host_entry.set(None);
     scheduler.is_exclusive.set(false);
     driver::result_of(vm, entry, fatal)
 }
 
-fn see_through(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) -> Result<(), Limit> {
+/// Gives the entry its turn, with what is left of its budget.
+pub(super) fn resume(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    let (spent, began) = scheduler.entry_usage.get();
+    vm.continue_turn(spent, began);
+    task::turn(scheduler, vm, task);
+    let total = vm.heap.spent();
+    scheduler.entry_usage.set((total, began));
+    // The round is to count only what is new.
+    vm.begin_turn();
+    vm.continue_turn(total.saturating_sub(spent), began);
+}
+
+/// `most_fuel` is what the other domains may spend meanwhile.
+fn see_through(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, most_fuel: Option<u64>) -> Result<(), Limit> {
+    let guests_fuel = || scheduler.existing_port().map_or(0, |port| port.process().guests_fuel.load(Relaxed));
+    let (limits, guests_fuel_before) = (vm.limits(), guests_fuel());
     let (entry, waker, mut wait) = (task.future, driver::thread_waker(), None);
     let (mut last_awaited, mut rounds) = (None, 0);
     loop {
@@ -46,6 +74,9 @@ fn see_through(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) -> Result<(), 
         if entry.is_settled() {
             return Ok(());
         }
+        let is_outspent = |_: &u64| most_fuel.is_some_and(|most| guests_fuel().wrapping_sub(guests_fuel_before) > most);
+        let passed = vm.alarm().or_else(|| allowance::passed(limits));
+        passed.or(limits.fuel.filter(is_outspent).map(Limit::Fuel)).map_or(Ok(()), Err)?;
         rounds = if std::mem::replace(&mut last_awaited, task.awaited()) == last_awaited { rounds + 1 } else { 0 };
         let Some(awaited) = last_awaited.filter(|_| is_idle || rounds >= UNWATCHED_ROUNDS) else { continue };
         wait.take_if(|wait: &mut Wait| Future::of(wait.awaited.value()) != Some(awaited));
@@ -55,7 +86,10 @@ fn see_through(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) -> Result<(), 
                             and run it with `engine.tick`";
                 driver::break_wait(scheduler, vm, entry, message, help);
             }
-            Verdict::Wait(longest) if is_idle => driver::sleep(vm, longest),
+            Verdict::Wait(longest) if is_idle => {
+                let bounds = [longest, allowance::time_left(), most_fuel.map(|_| BETWEEN_FUEL_CHECKS)];
+                driver::sleep(vm, bounds.into_iter().flatten().min());
+            }
             Verdict::Wait(_) => {}
         }
     }

@@ -7,6 +7,7 @@
 //! Invariants: settling a Future runs no script. Every pending task is reachable
 //! from the root scope through its owners, so the queues need not be traced.
 
+mod allowance;
 mod between_turns;
 mod combine;
 mod driver;

@@ -11,6 +11,7 @@ use std::task::{Context, Waker};
 
 use smol::Executor;
 
+use super::allowance;
 use super::future::{Canceller, Future, Settled};
 use super::ownership::Owner;
 use super::scheduler::Scheduler;
@@ -38,7 +39,11 @@ impl RustFutures {
             loop {
                 for _ in 0..POLLS_PER_ROUND {
                     shared.tick().await;
-                    super::driver::spend_steps(1);
+                    allowance::spend_steps(1);
+                    // The next tick starts with whoever is next, so that no inline Actor can take every one.
+                    if allowance::is_spent() {
+                        break;
+                    }
                 }
                 smol::future::yield_now().await;
             }

@@ -6,14 +6,14 @@
 //! That is how a wait that cannot end becomes an Error.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Wake, Waker};
 
 use super::reports::Reporter;
 use super::scheduler::Scheduler;
 use super::time::Clock;
-use crate::vm::{Limit, Vm};
+use crate::vm::{Limit, Signal, Signals, Vm};
 
 pub(super) type Event = Box<dyn FnOnce(&mut Vm) + Send>;
 
@@ -27,7 +27,11 @@ pub(super) struct Process {
     /// The root's Rust futures are active too. They are counted apart, since they lead to no other domain.
     roots_futures: AtomicUsize,
     unfinished_writes: AtomicUsize,
-    interrupt: Arc<AtomicBool>,
+    signals: Arc<Signals>,
+    /// What all domains but the root have spent, if fuel is counted.
+    pub guests_fuel: AtomicU64,
+    /// How many of those there have been.
+    pub guests: AtomicU64,
     root: Weak<Inbox>,
     pub clock: Clock,
     pub reporter: Mutex<Reporter>,
@@ -43,6 +47,7 @@ impl Process {
 
 struct Inbox {
     process: Arc<Process>,
+    number: u64,
     state: Mutex<State>,
     /// Set whenever there may be an event or a Rust future to attend to, so that most rounds take no lock.
     is_signalled: AtomicBool,
@@ -78,29 +83,37 @@ pub struct Port(Arc<Inbox>);
 impl Port {
     pub(super) fn root(vm: &mut Vm) -> Port {
         let reporter = Mutex::new(std::mem::take(vm.extension::<Reporter>()));
-        let interrupt = vm.interrupt.get_or_insert_default().clone();
+        let signals = vm.process_signals().clone();
         Port(Arc::new_cyclic(|root| {
-            let (active, roots_futures, unfinished_writes, clock) = Default::default();
+            let (active, roots_futures, unfinished_writes, guests_fuel, guests, clock) = Default::default();
             let process = Arc::new(Process {
                 active,
                 roots_futures,
                 unfinished_writes,
-                interrupt,
+                signals,
+                guests_fuel,
+                guests,
                 root: root.clone(),
                 clock,
                 reporter,
             });
-            Inbox { process, state: Mutex::default(), is_signalled: AtomicBool::new(false) }
+            Inbox { process, number: 0, state: Mutex::default(), is_signalled: AtomicBool::new(false) }
         }))
     }
 
     /// The port of a new domain in the same Process.
-    pub(super) fn sibling(&self, vm: &mut Vm) -> Port {
+    pub(super) fn sibling(&self, vm: &mut Vm, is_pooled: bool) -> Port {
         let process = self.0.process.clone();
         process.active.fetch_add(1, Ordering::SeqCst);
-        vm.interrupt = Some(process.interrupt.clone());
+        let number = 1 + process.guests.fetch_add(1, Ordering::Relaxed);
+        vm.tune_to(process.signals.clone(), is_pooled);
         let state = Mutex::new(State { is_active: true, ..State::default() });
-        Port(Arc::new(Inbox { process, state, is_signalled: AtomicBool::new(false) }))
+        Port(Arc::new(Inbox { process, number, state, is_signalled: AtomicBool::new(false) }))
+    }
+
+    /// The domains of a Process are numbered as they are made.
+    pub fn number(&self) -> u64 {
+        self.0.number
     }
 
     pub(super) fn downgrade(&self) -> WeakPort {
@@ -159,7 +172,7 @@ impl Port {
 
     /// Makes every script of the Process end at its next poll, now and from now on.
     pub fn interrupt_process(&self) {
-        self.process().interrupt.store(true, Ordering::SeqCst);
+        self.process().signals.raise(Signal::Close);
     }
 
     /// Has the root's entry end with `limit`, which no domain can go on after.
@@ -167,10 +180,6 @@ impl Port {
         if let Some(root) = self.process().root.upgrade() {
             Port(root).post(move |vm| Scheduler::of(vm).fatal.set(Some(limit)));
         }
-    }
-
-    pub(super) fn is_process_interrupted(&self) -> bool {
-        self.process().interrupt.load(Ordering::Relaxed)
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 
+use super::allowance;
 use super::future::Future;
 use super::port::{Port, lock};
 use super::scheduler::Scheduler;
@@ -93,6 +94,7 @@ pub(super) fn report_aged(scheduler: &Scheduler, vm: &mut Vm) {
     }
     let (aged, about_to_be_taken) =
         (std::mem::take(&mut scheduler.unobserved.borrow_mut().aged), LazyCell::new(|| scheduler.awaited_by_ready()));
+    let mut reported = 0;
     for failure in aged {
         match failure {
             Failure::Task(future) if future.is_observed() => {}
@@ -100,7 +102,12 @@ pub(super) fn report_aged(scheduler: &Scheduler, vm: &mut Vm) {
             Failure::Task(future) if future.is_asked_for() || about_to_be_taken.contains(&future) => {
                 scheduler.unobserved.borrow_mut().aged.push(failure);
             }
-            _ => failure.report(scheduler, vm),
+            // Putting one into words takes far longer than failing did.
+            _ if reported > 0 && allowance::is_out_of_time() => scheduler.unobserved.borrow_mut().aged.push(failure),
+            _ => {
+                reported += 1;
+                failure.report(scheduler, vm);
+            }
         }
     }
 }
@@ -118,7 +125,7 @@ impl Failure {
         let error = match self {
             Failure::Task(future) if future.0.is_observed.replace(true) => None,
             Failure::Task(future) => {
-                let escape = future.escape().filter(|escape| !matches!(escape.cause, Err(Limit::Interrupted)));
+                let escape = future.escape().filter(|escape| !matches!(escape.cause, Err(Limit::Closing)));
                 escape.map(|escape| Error::from_escape(vm, escape))
             }
             Failure::Deferred(ask) => ask(),

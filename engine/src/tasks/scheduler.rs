@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::Instant;
 
 use hashbrown::HashSet;
 
@@ -43,8 +44,12 @@ pub(super) struct Scheduler {
     /// Futures whose observers have yet to hear.
     pub settled: RefCell<VecDeque<Future>>,
     pub is_notifying: Cell<bool>,
-    /// A task ran into something that ends the whole Process.
+    /// What it has spent of its fuel, and when its time began.
+    pub entry_usage: Cell<(u64, Option<Instant>)>,
+    /// A task ran into something that ends the round, and perhaps the whole Process.
     pub fatal: Cell<Option<Limit>>,
+    /// Inline Actors used up the last tick, so this domain's own tasks go first in the next.
+    pub is_owed_turns: Cell<bool>,
     pub frame: Frame,
     pub timers: RefCell<Timers>,
     pub unobserved: RefCell<Unobserved>,
@@ -171,8 +176,8 @@ pub fn port(vm: &mut Vm) -> Port {
 }
 
 /// Makes a new machine a domain of the Process that `other` is in. It counts as active until its first idle round.
-pub fn join_process(vm: &mut Vm, other: &Port) -> Port {
-    let port = other.sibling(vm);
+pub fn join_process(vm: &mut Vm, other: &Port, is_pooled: bool) -> Port {
+    let port = other.sibling(vm, is_pooled);
     assert!(Scheduler::of(vm).port.set(port.clone()).is_ok(), "a domain is in one Process");
     port
 }

@@ -367,8 +367,10 @@ pub(super) fn finish(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Ex
             None => conclude(scheduler, vm, task, Settled::Resolved(value), false),
         },
         Exit::Escaped(escape) => {
-            if let Err(limit @ (Limit::OutputClosed | Limit::Interrupted)) = escape.cause {
-                scheduler.fatal.set(Some(limit));
+            if let Err(limit @ (Limit::OutputClosed | Limit::Closing | Limit::Interrupted | Limit::Memory(_))) =
+                escape.cause
+            {
+                scheduler.fatal.set(scheduler.fatal.get().or(Some(limit)));
             }
             if let Some(feed) = scheduler.feed.get().filter(|_| task.class == Class::Handler) {
                 (feed.on_failure)(vm, (*escape).clone());

@@ -286,7 +286,7 @@ fn on_tick(vm: &mut Vm, dt: f64) {
     if scheduler.timers.borrow().armed.iter().any(|armed| armed.future.is_awaited()) {
         subscribe(&scheduler, vm);
     }
-    super::driver::earn_steps(scheduler.ready_count().saturating_sub(ready_before));
+    super::driver::earn_steps_for(scheduler.ready_count().saturating_sub(ready_before));
     super::reports::age(&scheduler, vm);
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::portable::Parcel;
 use crate::compile::Unit;
-use crate::heap::{State, Tag, Value};
+use crate::heap::{Lease, State, Tag, Value};
 use crate::number::Number;
 use crate::vm::Native;
 
@@ -50,6 +50,8 @@ pub(super) struct Graph {
     pub custom_hashes: Vec<(usize, Number)>,
     /// What the nodes own besides.
     pub other_bytes: usize,
+    /// For all of it, once it is complete.
+    pub lease: Option<Lease>,
 }
 
 pub(super) enum Node {

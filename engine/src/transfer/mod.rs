@@ -19,6 +19,9 @@ pub use self::portable::{Crossing, Portable};
 use crate::heap::{State, Trace, Value};
 use crate::vm::{Outcome, Problem, Raised, Standard, Vm};
 
+/// So few scalars take no more than the message that carries them.
+const MOST_UNCOUNTED_ROOTS: usize = 8;
+
 /// Where a snapshot is going, which decides what it may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
@@ -65,7 +68,7 @@ impl Common {
     pub fn of(vm: &mut Vm, values: impl IntoIterator<Item = Value>, route: Route) -> Result<Common, Refusal> {
         let mut roots = SmallVec::new();
         let (graph, numbering) = pack::pack(vm, values.into_iter(), route, &Numbering::default(), &mut roots)?;
-        Ok(Common { snapshot: Snapshot { roots, graph: Some(Arc::new(graph)) }, numbering, route })
+        Ok(Common { snapshot: Snapshot::leased(vm, roots, graph), numbering, route })
     }
 
     /// Copies what `values` add. Only [`Snapshot::restore_with`] can restore that.
@@ -79,6 +82,7 @@ impl Common {
 pub enum Refusal {
     /// The graph holds what these words name.
     Holds(&'static str, Route),
+    /// Or out of time or fuel, which the machine remembers.
     OutOfMemory,
 }
 
@@ -100,11 +104,21 @@ impl Snapshot {
         while let Some(value) = values.next() {
             let Some(item) = Item::scalar(value) else {
                 let (graph, _) = pack::pack(vm, std::iter::once(value).chain(values), route, earlier, &mut roots)?;
-                return Ok(Snapshot { roots, graph: Some(Arc::new(graph)) });
+                return Ok(Snapshot::leased(vm, roots, graph));
             };
             roots.push(item);
         }
+        if roots.len() > MOST_UNCOUNTED_ROOTS {
+            vm.charge_each(roots.len()).map_err(|_| Refusal::OutOfMemory)?;
+            return Ok(Snapshot::leased(vm, roots, Graph::default()));
+        }
         Ok(Snapshot { roots, graph: None })
+    }
+
+    /// It counts against the engine's memory for as long as any copy of it lasts.
+    fn leased(vm: &mut Vm, roots: SmallVec<[Item; 2]>, mut graph: Graph) -> Snapshot {
+        graph.lease = Some(vm.heap.lease(graph.bytes() + size_of_val(&roots[..])));
+        Snapshot { roots, graph: Some(Arc::new(graph)) }
     }
 
     /// Makes the copies in `vm`. A `^` in a projected Closure has nowhere to go.

@@ -26,7 +26,7 @@ pub(super) struct Numbering {
 
 /// The graph of `values`. Its nodes are numbered after those of `earlier`, and may refer to them.
 pub(super) fn pack(
-    vm: &Vm,
+    vm: &mut Vm,
     values: impl Iterator<Item = Value>,
     route: Route,
     earlier: &Numbering,
@@ -54,7 +54,7 @@ pub(super) fn pack(
 }
 
 struct Packer<'a> {
-    vm: &'a Vm,
+    vm: &'a mut Vm,
     route: Route,
     graph: Graph,
     earlier: &'a Numbering,
@@ -83,7 +83,7 @@ impl Packer<'_> {
         };
         for object in lineage.into_iter().rev().filter_map(Value::as_object) {
             let node =
-                ObjectNode { body: self.body(object)?, parent, state: object.state(), names: self.names(object) };
+                ObjectNode { body: self.body(object)?, parent, state: object.state(), names: self.names(object)? };
             parent = self.add(Some(object.raw()), Node::Object(node))?;
             self.objects.push(object);
         }
@@ -110,6 +110,7 @@ impl Packer<'_> {
         if let Some(&index) = self.seen.get(&cell).or_else(|| self.earlier.seen.get(&cell)) {
             return Ok(Some(Item::node(index as usize)));
         }
+        self.pay(value.bulk())?;
         if let Some(string) = value.as_str() {
             let text = self.text(string.as_str());
             return self.add((text.len() > MOST_REPEATED_BYTES).then_some(cell), Node::Text(text)).map(Some);
@@ -141,9 +142,17 @@ impl Packer<'_> {
         Refusal::Holds(what, self.route)
     }
 
+    /// Strings that share their text in the heap do not here, so a snapshot can be far larger than its source.
+    #[inline]
+    fn pay(&mut self, bytes: usize) -> Result<(), Refusal> {
+        let tables = self.graph.bytes() + self.seen.allocation_size();
+        self.vm.heap.check_room(tables + bytes).map_err(|_| Refusal::OutOfMemory)?;
+        self.vm.charge_bytes(bytes).map_err(|_| Refusal::OutOfMemory)
+    }
+
     fn add(&mut self, source: Option<Raw>, node: Node) -> Result<Item, Refusal> {
-        // Strings that share their text in the heap do not here, so a snapshot can be far larger than its source.
-        self.vm.heap.check_room(self.graph.bytes()).map_err(|_| Refusal::OutOfMemory)?;
+        self.pay(0)?;
+        self.vm.charge(1).map_err(|_| Refusal::OutOfMemory)?;
         let index = u32::try_from(self.earlier.count + self.graph.nodes.len()).map_err(|_| Refusal::OutOfMemory)?;
         self.graph.nodes.push(node);
         self.seen.extend(source.map(|source| (source, index)));
@@ -155,20 +164,21 @@ impl Packer<'_> {
         self.graph.text.len() - text.len()..self.graph.text.len()
     }
 
-    fn names(&mut self, object: Gc<Object>) -> Range<u32> {
+    fn names(&mut self, object: Gc<Object>) -> Result<Range<u32>, Refusal> {
         let shape = object.shape();
         if shape.slot_count() == 0 {
-            return 0..0;
+            return Ok(0..0);
         }
         if let Some(names) = self.layouts.get(&shape) {
-            return names.clone();
+            return Ok(names.clone());
         }
         let first = self.graph.names.len() as u32;
         for name in shape.names() {
+            self.pay(name.as_str().len())?;
             let text = self.text(name.as_str());
             self.graph.names.push(text);
         }
-        self.layouts.entry(shape).or_insert(first..self.graph.names.len() as u32).clone()
+        Ok(self.layouts.entry(shape).or_insert(first..self.graph.names.len() as u32).clone())
     }
 
     fn body(&mut self, object: Gc<Object>) -> Result<Body, Refusal> {
@@ -176,6 +186,7 @@ impl Packer<'_> {
         Ok(if let Some(sequence) = value.as_sequence() {
             if value.is(Tag::List) { Body::List(sequence.len() as u32) } else { Body::Array(sequence.len() as u32) }
         } else if let Some(bytes) = value.as_bytes() {
+            self.pay(bytes.len())?;
             self.graph.octets.extend(bytes.buffer().iter());
             Body::Bytes(bytes.len() as u32)
         } else if let Some(map) = value.as_any_map() {
@@ -203,11 +214,14 @@ impl Packer<'_> {
 
     /// Lists an object's slots and elements, numbering whatever they lead to.
     fn contents(&mut self, object: Gc<Object>) -> Result<(), Refusal> {
+        self.pay(size_of_val(object.slots()))?;
         object.slots().iter().try_for_each(|slot| self.push(slot.get()))?;
         if let Some(sequence) = object.value().as_sequence() {
+            self.pay(sequence.len() * size_of::<Item>())?;
             self.graph.items.reserve(sequence.len());
             sequence.buffer().iter().try_for_each(|element| self.push(element))?;
         } else if let Some(map) = object.value().as_any_map() {
+            self.pay(2 * map.len() * size_of::<Item>())?;
             for position in map.positions() {
                 let index = self.graph.items.len();
                 self.graph.custom_hashes.extend(map.custom_hash(position).map(|hash| (index, hash)));

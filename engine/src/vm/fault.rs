@@ -44,6 +44,8 @@ pub enum Limit {
     /// Whoever was reading the output has gone.
     OutputClosed,
     /// The Process is being closed.
+    Closing,
+    /// The host has used its interrupter.
     Interrupted,
 }
 
@@ -225,7 +227,7 @@ impl Vm {
         match std::mem::take(&mut self.pending) {
             Pending::Error(error) => Ok(error),
             Pending::Limit(limit) => Err(limit),
-            Pending::OutOfMemory => Err(Limit::Memory(self.limits.memory)),
+            Pending::OutOfMemory => Err(self.passed_earlier().unwrap_or(Limit::Memory(self.limits.memory))),
             Pending::Resume(_) | Pending::Forward { .. } | Pending::Again { .. } | Pending::Cancel => {
                 unreachable!("these are taken up at once")
             }

@@ -131,7 +131,10 @@ impl Vm {
 
     /// Reads a member that is in no shape: a field, local or inherited, or else what the projector finds.
     pub fn unshaped_member(&mut self, receiver: Value, name: Name) -> Outcome<Option<Value>> {
-        let found = self.realm.ancestry(receiver).find_map(|owner| Some((owner, self.field(owner, name)?)));
+        let mut searched = 0;
+        let owners = self.realm.ancestry(receiver).inspect(|_| searched += 1);
+        let found = owners.into_iter().find_map(|owner| Some((owner, self.field(owner, name)?)));
+        self.heap.spend_on(searched * size_of::<Value>());
         match (found, self.hosted.projector) {
             (Some((owner, field)), _) => field.get(self, owner).map(Some),
             (None, Some(project)) => project(self, receiver, name),

@@ -119,8 +119,11 @@ impl Vm {
 
     fn new_entry(&mut self, receiver: Value, shape: ShapeRef, name: Name) -> EntryRef {
         let before_field = self.realm.ancestry(receiver).take_while(|&owner| self.field(owner, name).is_none());
-        let mut objects = before_field.filter_map(Value::as_object);
+        let mut searched = 0;
+        let mut objects = before_field.filter_map(Value::as_object).inspect(|_| searched += 1);
         let found = objects.find_map(|object| Some((object, object.shape().index_of(name)?)));
+        drop(objects);
+        self.heap.hurry(searched / 16);
         let is_local = found.is_some_and(|(object, _)| Some(object) == receiver.as_object());
         let holder = found.map(|(object, _)| object).filter(|_| !is_local || shape.is_unique());
         let index = found.map(|(_, index)| index);

@@ -25,10 +25,12 @@ mod lookup;
 mod meter;
 mod module;
 mod native;
+mod neighbours;
 mod poll;
 mod realm;
 mod sampler;
 mod script;
+mod signals;
 mod slots;
 mod stack;
 mod unwind;
@@ -36,7 +38,7 @@ mod versions;
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use hashbrown::HashMap;
@@ -57,15 +59,19 @@ use self::lookup::Lookups;
 use self::meter::Meter;
 pub use self::module::ModuleRef;
 pub use self::native::{Args, Effects, Intrinsic, Native};
+use self::neighbours::Address;
+pub use self::neighbours::Neighbourhood;
 pub use self::poll::Stress;
 pub use self::realm::{Realm, RealmBuilder, Standard};
 use self::sampler::Sampler;
 pub use self::sampler::{Recorder, Samples};
 pub use self::script::{Replacements, Script, ScriptFunction};
+use self::signals::Antenna;
+pub use self::signals::{Signal, Signals};
 use self::stack::Stack;
 pub use self::unwind::{Escape, Trace as StackTrace, TraceEntry};
 pub use self::versions::{Binding, Pinning};
-use crate::heap::{Closure, Gc, Heap, Object, Trace, Value};
+use crate::heap::{Budget, Closure, Gc, Heap, Object, Trace, Value};
 
 /// What bounds a [`Vm`].
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +105,11 @@ pub enum JitStress {
 }
 
 impl Limits {
+    /// Whether turns have a budget.
+    pub fn are_metered(self) -> bool {
+        self.fuel.is_some() || self.time.is_some()
+    }
+
     fn calls(self) -> isize {
         self.call_depth.try_into().unwrap_or(isize::MAX)
     }
@@ -128,10 +139,7 @@ pub struct Vm {
     stack: Stack,
     /// The window of the native that has just suspended.
     suspended_window: Option<usize>,
-    /// Once it is set, every script ends at its next poll.
-    pub interrupt: Option<Arc<AtomicBool>>,
-    /// Set, from any thread, once the Actor that this machine is has been stopped.
-    pub stop: Option<Arc<AtomicBool>>,
+    antenna: Antenna,
     /// Why the last [`Raised`] was made.
     pending: Pending,
     /// What is on its way out of the current entry.
@@ -149,6 +157,8 @@ pub struct Vm {
     extensions: Vec<(TypeId, Box<dyn Extension>)>,
     limits: Limits,
     meter: Meter,
+    /// Once it shares its budget.
+    address: Option<Address>,
     pub stress: Option<Stress>,
 }
 
@@ -157,12 +167,12 @@ pub struct Vm {
 unsafe impl Send for Vm {}
 
 impl Vm {
-    pub fn new(realm: &'static Realm, limits: Limits) -> Vm {
+    pub fn new(realm: &'static Realm, limits: Limits, budget: Arc<Budget>) -> Vm {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         // A shared library has a counter of its own, and the engines that it makes must not pass for its host's.
         let first = ((&raw const NEXT_ID).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 1;
         let id = first + NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let mut heap = Heap::new(realm.names, limits.memory, id);
+        let mut heap = Heap::new(realm.names, budget, id);
         let stack = Stack::new(&mut heap);
         Vm {
             regs: stack.regs(0),
@@ -175,8 +185,7 @@ impl Vm {
             heap,
             stack,
             suspended_window: None,
-            interrupt: None,
-            stop: None,
+            antenna: Antenna::default(),
             pending: Pending::default(),
             escape: None,
             has_escaped: false,
@@ -190,17 +199,13 @@ impl Vm {
             extensions: Vec::new(),
             limits,
             meter: Meter::default(),
+            address: None,
             stress: None,
         }
     }
 
     pub fn limits(&self) -> Limits {
         self.limits
-    }
-
-    #[inline(always)]
-    pub fn is_stopping(&self) -> bool {
-        self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed))
     }
 
     /// The machine's one `T`, made on first use. It must be `Send`, apart from pointers into this heap.

@@ -6,7 +6,6 @@
 //! `meter` has the rule by which ticks are also fuel.
 
 use std::any::TypeId;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
@@ -82,7 +81,8 @@ impl Vm {
 
     /// For the way out of a stack, where every frame may allocate and none need call or loop.
     pub(super) fn poll_if_asked(&mut self, pc: Pc) -> Pc {
-        if self.heap.ticks <= 0 { self.poll(pc) } else { pc }
+        // Only a tick may find that the fuel is gone, since machine code has no polls like this one.
+        if self.heap.ticks <= 0 && self.passed_fuel().is_none() { self.poll(pc) } else { pc }
     }
 
     /// Polls before a frame that was just pushed starts. If the frame is one too many, its caller fails.
@@ -109,12 +109,12 @@ impl Vm {
         if self.sampler.is_some() && self.profile_poll(pc) {
             return pc;
         }
+        let passed = if self.is_aborting() { Some(Limit::Closing) } else { self.look() };
         self.grant_ticks(TICKS_PER_POLL);
         self.heap.age();
         if self.sampler.is_none() {
             self.sample(pc);
         }
-        let passed = if self.is_aborting() { Some(Limit::Interrupted) } else { self.look() };
         if !self.heap.wants_step() && self.stress.is_none() && passed.is_none() {
             return pc;
         }
@@ -134,12 +134,7 @@ impl Vm {
     pub(super) fn collect_before(&mut self, code: CodeRef, index: usize, base: usize) -> Outcome<()> {
         // The home that a send hands over is read by the very next instruction, and is stale anywhere else.
         self.method_home = self.method_home.filter(|_| matches!(code.proto.ops[index], Op::EnterMethod { .. }));
-        self.collect_as_needed(base + code.proto.frame_size)
-    }
-
-    #[inline]
-    pub fn is_closing(&self) -> bool {
-        self.interrupt.as_ref().is_some_and(|interrupt| interrupt.load(Ordering::Relaxed))
+        self.collect_as_needed(Some(base + code.proto.frame_size))
     }
 
     /// A poll for the host, which must hold no value but through a root.
@@ -156,7 +151,7 @@ impl Vm {
         if self.heap.wants_step() || self.stress.is_some() {
             self.become_idle();
             // Past the limit, the next script to run is the one that is stopped.
-            if self.collect_as_needed(0).is_err() {
+            if self.collect_as_needed(None).is_err() {
                 self.pending = super::Pending::default();
             }
         }
@@ -175,25 +170,34 @@ impl Vm {
         self.with_roots(0, |heap, roots| heap.collect_while(roots, || started.elapsed() < duration))
     }
 
-    /// `top` is where the live part of the stack ends.
-    fn collect_as_needed(&mut self, top: usize) -> Outcome<()> {
+    /// Frees everything that is unreachable, while no script runs.
+    pub(super) fn collect_while_idle(&mut self) {
+        self.become_idle();
+        self.with_roots(0, |heap, roots| heap.collect(roots));
+    }
+
+    /// `top` is where the live part of the stack ends, if a script is running.
+    fn collect_as_needed(&mut self, top: Option<usize>) -> Outcome<()> {
         let stress = self.stress;
-        self.with_roots(top, |heap, roots| {
+        let is_pressed = self.with_roots(top.unwrap_or(0), |heap, roots| {
             match stress {
+                _ if heap.is_pressed() => {}
                 Some(Stress::Full) => heap.collect(roots),
                 Some(Stress::Incremental) => heap.crawl(roots),
                 None => heap.step(roots),
             }
-            if heap.used() > heap.limit() {
-                heap.collect(roots);
-            }
+            heap.is_pressed().then(|| heap.collect(roots)).is_some()
         });
+        if is_pressed && self.heap.is_crowded() {
+            self.collect_neighbours();
+        }
+        let verdict = if is_pressed { self.heap.judge(top.is_none()) } else { Ok(()) };
         self.grant_ticks(match stress {
             Some(_) => 0,
             None if self.heap.wants_step() => TICKS_WHEN_BEHIND,
             None => TICKS_PER_POLL,
         });
-        if self.heap.used() > self.heap.limit() { Err(self.exceed(Limit::Memory(self.limits.memory))) } else { Ok(()) }
+        verdict.map_err(|_| self.exceed(Limit::Memory(self.limits.memory)))
     }
 
     fn with_roots<R>(&mut self, top: usize, collect: impl FnOnce(&mut Heap, &mut MachineRoots<'_>) -> R) -> R {

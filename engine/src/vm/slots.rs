@@ -72,6 +72,7 @@ impl Vm {
     /// As [`Vm::add_slot`], for as many slots as a script likes.
     pub fn add_slots(&mut self, object: Gc<Object>, slots: Vec<(Name, Value)>) -> Result<(), OutOfMemory> {
         self.heap.check_room(size_of_val(&*slots))?;
+        self.heap.spend_on(size_of_val(&*slots));
         slots.into_iter().for_each(|(name, value)| self.add_slot(object, name, value));
         Ok(())
     }

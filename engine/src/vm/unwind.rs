@@ -9,6 +9,8 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::fault::Pending;
@@ -185,14 +187,33 @@ impl Vm {
         if let Some(note) = note.filter(|note| note.origin.get().is_none()) {
             note.origin.set(self.users_frames(frame).next().map(|frame| (frame.code, frame.index)));
         }
-        let handles = |kind, prototype| kind == RegionKind::Handler && self.realm.descends(error, prototype);
-        let Some(slot) = self.find_region(frame, handles) else {
+        let Some(slot) = self.find_handler(frame, error) else {
+            self.pay_for_search(frame);
             self.record_escape(cause, frame, note.and_then(|note| note.origin.get()), earlier);
             return self.unwind(frame, Goal::Host, error);
         };
         self.heap.shade(self.stack.get(slot));
         self.stack.set(slot, Value::ABSENT);
         self.unwind(frame, Goal::Region(slot), error)
+    }
+
+    fn find_handler(&mut self, frame: Option<Frame>, error: Value) -> Option<usize> {
+        const LONG_ANCESTRY: usize = 64;
+        if self.realm.ancestry(error).nth(LONG_ANCESTRY).is_none() {
+            let handles = |kind, prototype| kind == RegionKind::Handler && self.realm.descends(error, prototype);
+            return self.find_region(frame, handles);
+        }
+        // Walking a long one again for each of many handlers would take quadratic time.
+        let words = |value: Value| (value.head(), value.bits());
+        let ancestors: HashSet<_> = self.realm.ancestry(error).map(words).collect();
+        self.heap.overspend(ancestors.len() as u64);
+        self.find_region(frame, |kind, prototype| kind == RegionKind::Handler && ancestors.contains(&words(prototype)))
+    }
+
+    /// For a search from `frame` that has found nothing, and so pops none of the frames that it passed.
+    fn pay_for_search(&mut self, frame: Option<Frame>) {
+        let searched = std::iter::successors(frame, |frame| self.next_with_goal(frame.base)).count();
+        self.heap.spend_on(searched * size_of::<Value>());
     }
 
     /// Whether what was raised is a suspension, which needs no unwinding: the loop just ends.
@@ -217,6 +238,7 @@ impl Vm {
         if let Some(exit) = self.surface_to_repeat(frame) {
             return Ok(exit);
         }
+        self.pay_for_search(frame);
         if self.any_parked(|vm, frame| vm.find_region(frame, is_home).is_some()) {
             return Ok(self.unwind(frame, Goal::Beyond(token.bits()), value));
         }

@@ -34,6 +34,10 @@ fn the_collector_and_the_tier_make_no_difference() {
         "f: (n) => if(n < 2) { n } else { f(n - 1) + f(n - 2) }; f(11)",
         r#"m: %{}; s: "a"; for(i, 0, 200) { s = s + "b"; if(s === s + "") { m[s] = 0.5 }; if(m[s] === 0.25) { m = null } }"#,
         "for(i, 0, 200) { Error.handle(() => (() => nowhere).ensure(() => [i]), e => e) }",
+        r#"T: import("std:text/string"); s: T.repeat("a", 2000); for(i, 0, 60) { T.format("{} {}", i, "a"); s + "b"; s == s + "" }"#,
+        r#"xs: import("std:collections/list").filled(100, 0); f: () => xs.each(x => { xs[0] = 1; ^0 }); for(i, 0, 60) { f() }"#,
+        r#"xs: import("std:collections/list").filled(100, 0).toArray(); f: (...all) => all; for(i, 0, 60) { f(...xs) }"#,
+        "n: 1 << 10000; for(i, 0, 60) { n * n + i }",
         "P: { init: (x) => { this.x: x }; get: () => x }; for(i, 0, 200) { [P(i), P(1)].each(p => p.get()) }",
     ] {
         let plain = needed(|| Engine::builder().jit(false), script);

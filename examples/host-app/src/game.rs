@@ -12,6 +12,9 @@ use crate::screen::Screen;
 use crate::world::World;
 use crate::{Button, Input, autopilot};
 
+/// A script that loops for ever is reported, and an edit can mend it.
+const TIME_LIMIT: Duration = Duration::from_secs(if cfg!(debug_assertions) { 20 } else { 1 });
+
 /// The game always moves by this much, so the same input plays the same game.
 pub const FRAME_SECONDS: f64 = 1.0 / 60.0;
 
@@ -45,7 +48,7 @@ impl Game {
     /// Fails if a folder or a mod cannot be opened. A broken script only sets `error`, since an edit can mend it.
     pub fn new(setup: Setup) -> protos::Result<Game> {
         let (sender, task_errors) = mpsc::channel();
-        let builder = Engine::builder().assets(&setup.scripts).threads(setup.threads);
+        let builder = Engine::builder().assets(&setup.scripts).threads(setup.threads).time_limit(TIME_LIMIT);
         let mut engine = builder.on_task_error(move |error| _ = sender.send(error.clone())).build()?;
         engine.register_provider::<StdMath>()?;
         engine.register_provider::<Api>()?;

@@ -10,7 +10,7 @@ use super::{gather, names};
 use crate::model::{Field, HostType, Role, Signature, Slot, Variant};
 
 pub fn host_type(DeriveInput { mut attrs, vis, ident, generics, data }: DeriveInput) -> Result<HostType> {
-    let options = Options::take(&mut attrs, &["name=", "value", "eq", "hash", "sendable", "wrapper"])?;
+    let options = Options::take(&mut attrs, &["name=", "value", "eq", "hash", "sendable", "wrapper", "owns="])?;
     if !generics.params.is_empty() {
         return Err(Error::new_spanned(generics, "a host type cannot be generic, or borrow"));
     }
@@ -59,6 +59,7 @@ pub fn host_type(DeriveInput { mut attrs, vis, ident, generics, data }: DeriveIn
         doc: names::doc(&attrs),
         is_packed,
         is_sendable: options.has("sendable"),
+        owns: options.value("owns"),
         has_eq: options.has("eq"),
         has_hash: options.has("hash"),
         is_wrapper: options.has("wrapper"),

@@ -17,6 +17,13 @@ pub fn host_type(host_type: &HostType) -> TokenStream {
     let wrapper = host_type.is_wrapper.then(|| wrapper(host_type));
     let is_copy =
         is_sendable.then(|| quote_spanned!(ident.span()=> const fn __sendable<T: Copy>() {} __sendable::<#ident>();));
+    let owned_bytes = host_type.owns.as_ref().map_or(quote!(::core::option::Option::None), |owns| {
+        quote!(::core::option::Option::Some(|__data| {
+            let __measure: fn(&#ident) -> usize = #owns;
+            // The engine passes a live value of this type.
+            __measure(unsafe { __data.cast::<#ident>().as_ref() })
+        }))
+    });
     let is_host_type = quote_spanned!(ident.span()=> ::protos::HostType for #ident);
     enclose(quote! {
         static __DEFINITION: __protos::TypeDefinition = __protos::TypeDefinition::new::<#ident>(__protos::Description {
@@ -27,6 +34,7 @@ pub fn host_type(host_type: &HostType) -> TokenStream {
             members: &[#(#members),*],
             is_packed: #is_packed,
             is_sendable: #is_sendable,
+            owned_bytes: #owned_bytes,
         });
 
         // The definition is this type's own.

@@ -7,6 +7,8 @@ use num_integer::Integer;
 use num_traits::Zero;
 use protos::{BigInt, Number};
 
+use crate::size;
+
 #[inline(always)]
 pub fn quotient(a: Number, b: Number) -> Result<Number, &'static str> {
     match (a, b) {
@@ -57,6 +59,7 @@ fn exact_remainder(a: Number, b: Number) -> Result<Number, &'static str> {
 
 /// Both numerators, then the denominator.
 fn over_one_denominator(a: Number, b: Number) -> Result<[BigInt; 3], &'static str> {
+    size::check([&a, &b])?;
     let ((a, under_a), (b, under_b)) = a.to_ratio().zip(b.to_ratio()).expect("neither is a Float");
     if b.is_zero() {
         return Err("division by zero");

@@ -15,6 +15,7 @@ mod quat;
 mod random;
 mod rounding;
 mod scalar;
+mod size;
 mod vector;
 mod xoshiro;
 

@@ -4,6 +4,8 @@ use num_integer::Integer;
 use num_traits::{FromPrimitive, Signed};
 use protos::{BigInt, Number};
 
+use crate::size;
+
 /// From here on, every Float is whole.
 const LEAST_WHOLE_FLOAT: f64 = (1u64 << 52) as f64;
 
@@ -41,6 +43,7 @@ impl Rounding {
 
     #[cold]
     fn of_large(self, x: Number) -> Result<Number, &'static str> {
+        size::check([&x])?;
         let Some((numerator, denominator)) = x.to_ratio() else {
             return BigInt::from_f64(x.to_f64()).map(Number::from).ok_or("NaN and the infinities have no Integer");
         };

@@ -7,7 +7,7 @@ use protos::{Number, protos_module};
 
 use crate::low_bits::LowBits;
 use crate::rounding::Rounding;
-use crate::{StdMath, division};
+use crate::{StdMath, division, size};
 
 /// Rounding, bounds, powers and trigonometry, for any real number.
 // `inline(always)` lets a `Number` stay in registers, from the argument to the result.
@@ -72,14 +72,14 @@ impl StdMath {
     /// The lesser argument, unchanged: `a` if they are equal, and NaN if either is.
     #[inline(always)]
     #[protos(same_as = "min")]
-    fn min(a: Number, b: Number) -> Number {
+    fn min(a: Number, b: Number) -> Result<Number, &'static str> {
         replace_if(a, Ordering::Greater, b)
     }
 
     /// The greater argument, unchanged: `a` if they are equal, and NaN if either is.
     #[inline(always)]
     #[protos(same_as = "max")]
-    fn max(a: Number, b: Number) -> Number {
+    fn max(a: Number, b: Number) -> Result<Number, &'static str> {
         replace_if(a, Ordering::Less, b)
     }
 
@@ -87,10 +87,11 @@ impl StdMath {
     #[inline(always)]
     #[protos(same_as = "clamp")]
     fn clamp(x: Number, low: Number, high: Number) -> Result<Number, &'static str> {
+        size::check_order(&low, &high)?;
         if low.partial_cmp(&high).is_none_or(Ordering::is_gt) {
             return Err("`low` must not be above `high`, and neither may be NaN");
         }
-        Ok(Self::min(Self::max(x, low), high))
+        Self::min(Self::max(x, low)?, high)
     }
 
     /// `a / b`, rounded down. It is an Integer unless an argument is a Float.
@@ -194,10 +195,11 @@ impl StdMath {
 
 /// `other` if `kept` compares with it as `order`, and otherwise `kept`.
 #[inline(always)]
-fn replace_if(kept: Number, order: Ordering, other: Number) -> Number {
-    match kept.partial_cmp(&other) {
+fn replace_if(kept: Number, order: Ordering, other: Number) -> Result<Number, &'static str> {
+    size::check_order(&kept, &other)?;
+    Ok(match kept.partial_cmp(&other) {
         Some(found) if found == order => other,
         Some(_) => kept,
         None => Number::Float(f64::NAN),
-    }
+    })
 }

@@ -5,6 +5,7 @@ use crate::vm::Realm;
 
 /// Comparing two names takes time in the product of their lengths.
 const LONGEST_COMPARED: usize = 60;
+const MOST_CANDIDATES: usize = 4096;
 
 /// The first of the nearest candidates, if it differs in case or by at most one scalar in three.
 pub fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
@@ -13,6 +14,7 @@ pub fn nearest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
     }
     let (folded, most_edits) = (name.to_lowercase(), name.chars().count() / 3);
     candidates
+        .take(MOST_CANDIDATES)
         .filter(|&candidate| candidate != name && candidate.len() <= LONGEST_COMPARED)
         .map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate))
         .filter(|&(edits, _)| edits <= most_edits)

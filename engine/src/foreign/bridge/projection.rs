@@ -148,11 +148,11 @@ fn each(vm: &mut Vm, args: Args<'_>) -> Outcome {
 }
 
 /// A reference with a key may be freed and made again elsewhere, so its hash cannot be its address.
-fn hash(_: &mut Vm, args: Args<'_>) -> Outcome {
+fn hash(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let identity = Reference::of_raw(args.this()).and_then(|reference| reference.identity);
-    // The key may be an address of the other runtime's, which is not for scripts to know.
-    static SALT: std::sync::LazyLock<std::hash::RandomState> = std::sync::LazyLock::new(Default::default);
-    Ok(Value::int(identity.map_or_else(|| args.this().standard_hash(), |key| SALT.hash_one(key).cast_signed())))
+    // The key may be an address of the other runtime's, of which scripts are to learn little.
+    let of_key = |key| (foldhash::quality::FixedState::default().hash_one(key) >> 40).cast_signed();
+    Ok(Value::int(identity.map_or_else(|| vm.heap.public_hash(args.this()), of_key)))
 }
 
 /// `facade(reference, parent)`, for a provider's script.

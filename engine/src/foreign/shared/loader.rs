@@ -246,6 +246,7 @@ fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
         layout: layout.map_err(|_| format!("`{name}` has an impossible size or alignment"))?,
         is_packed: class.flags & abi::PACKED != 0,
         is_sendable: class.flags & abi::SENDABLE != 0,
+        owned_bytes: None,
         context: ptr::from_ref(class).expose_provenance(),
         drop: drop_value,
         trace: trace_value,

@@ -52,6 +52,8 @@ pub struct Description {
     pub is_packed: bool,
     /// Whether it is `Copy`, and may go to other Actors.
     pub is_sendable: bool,
+    /// Takes a pointer to a value of the type.
+    pub owned_bytes: Option<unsafe fn(std::ptr::NonNull<u8>) -> usize>,
 }
 
 /// One host type, for the whole process.
@@ -71,13 +73,14 @@ pub struct TypeDefinition {
 impl TypeDefinition {
     /// The definition of `T`.
     pub const fn new<T: HostType>(description: Description) -> TypeDefinition {
-        let Description { name, described, doc, fields, members, is_packed, is_sendable } = description;
+        let Description { name, described, doc, fields, members, is_packed, is_sendable, owned_bytes } = description;
         let storage = Storage {
             name,
             described,
             layout: Layout::new::<T>(),
             is_packed,
             is_sendable,
+            owned_bytes,
             context: 0,
             // SAFETY: a cell with this storage holds a `T`, and drops it once.
             drop: |_, data| unsafe { data.cast::<T>().drop_in_place() },

@@ -89,7 +89,7 @@ impl File {
 fn queued(
     vm: &mut Vm,
     args: Args<'_>,
-    request: impl FnOnce(&Vm, Args<'_>, &File) -> Result<Request, Failure>,
+    request: impl FnOnce(&mut Vm, Args<'_>, &File) -> Result<Request, Failure>,
 ) -> Outcome {
     let file = File::receiver(vm, args)?;
     stream::operation(vm, |vm| {
@@ -103,7 +103,7 @@ fn asked(vm: &mut Vm, args: Args<'_>, job: fn(&mut Cursor) -> Reply) -> Outcome 
     queued(vm, args, |_, _, file| file.request(job))
 }
 
-fn read(vm: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
+fn read(vm: &mut Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let most = operands::read_size(vm, args, LARGEST_READ)?;
     let (cursor, backlog) = (file.cursor.handle()?, file.backlog.clone());
     let request = Request::new(|claim| async move {
@@ -114,8 +114,8 @@ fn read(vm: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     Ok(request.quick(file.is_quick && most <= SMALL))
 }
 
-fn write(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
-    let octets = operands::octets(args)?;
+fn write(vm: &mut Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
+    let octets = operands::octets(vm, args)?;
     let size = octets.len();
     Ok(file.request(move |cursor| cursor.write(&octets))?.writing(size).quick(file.is_quick && size <= SMALL))
 }
@@ -124,17 +124,17 @@ fn offset(args: Args<'_>) -> Result<i128, Failure> {
     operands::integer(args, 0, "an Integer from zero")
 }
 
-fn seek(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
+fn seek(_: &mut Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let position = offset(args)?;
     file.request(move |cursor| cursor.seek(position))
 }
 
-fn seek_by(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
+fn seek_by(_: &mut Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let distance = operands::integer(args, i128::MIN, "an Integer")?;
     file.request(move |cursor| cursor.seek(i128::from(cursor.position()) + distance))
 }
 
-fn truncate(_: &Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
+fn truncate(_: &mut Vm, args: Args<'_>, file: &File) -> Result<Request, Failure> {
     let size = offset(args)?;
     Ok(file.request(move |cursor| cursor.truncate(size))?.quick(false))
 }

@@ -107,7 +107,7 @@ fn read(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn write(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let connection = Connection::receiver(vm, args)?;
     stream::operation(vm, |vm| {
-        let (octets, socket) = (operands::octets(args)?, connection.socket.handle()?);
+        let (octets, socket) = (operands::octets(vm, args)?, connection.socket.handle()?);
         if connection.is_write_shut.get() {
             return Err(Failure::Closed);
         }

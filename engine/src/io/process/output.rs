@@ -91,7 +91,7 @@ impl Write for Output {
 fn write(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let output = Output::receiver(vm, args)?;
     stream::operation(vm, |vm| {
-        let octets = operands::octets(args)?;
+        let octets = operands::octets(vm, args)?;
         if output.queue.is_idle() && output.sink.try_lock().is_ok_and(|mut sink| sink.accept(&octets)) {
             return Ok(stream::settled(vm, args.this(), Ok(Answer::Receiver)));
         }

@@ -31,7 +31,8 @@ pub fn read_size(vm: &Vm, args: Args<'_>, most: usize) -> Result<usize, Failure>
 }
 
 /// A copy of the first argument, which must be Bytes.
-pub fn octets(args: Args<'_>) -> Result<Vec<u8>, Failure> {
+pub fn octets(vm: &mut Vm, args: Args<'_>) -> Result<Vec<u8>, Failure> {
     let bytes = args.get(0).as_bytes().ok_or_else(|| invalid(args, "Bytes", args.get(0)))?;
+    vm.heap.spend_on(bytes.len());
     Ok(bytes.buffer().places().iter().map(Cell::get).collect())
 }

@@ -16,7 +16,7 @@ const INTRINSICS: &[Native] = &[
     Native::exact("readText", 2, |vm, args| {
         encoding_operand(vm, args).map(|_| Value::NULL).map_err(|failure| failure.raise(vm))
     }),
-    Native::exact("writeBytes", 1, |vm, args| content(vm, |_| operands::octets(args).map(Ok))),
+    Native::exact("writeBytes", 1, |vm, args| content(vm, |vm| operands::octets(vm, args).map(Ok))),
     Native::exact("writeText", 2, |vm, args| {
         content(vm, |vm| encoding_operand(vm, args).and_then(|encoding| text_writer::encoded(vm, args, encoding, "")))
     }),
@@ -49,6 +49,7 @@ fn append(vm: &mut Vm, args: Args<'_>) -> Outcome {
         let error = breach(vm, "read", "must give `null` or Bytes");
         return Err(vm.signal(error));
     };
+    vm.charge_bytes(chunk.len())?;
     content.extend(&mut vm.heap, chunk.buffer())?;
     Ok(Value::NULL)
 }

@@ -17,7 +17,7 @@ use crate::vm::{Args, Native, Outcome, Standard, Vm};
 pub const BUFFERED_METHODS: &[Native] = &[
     Native::exact("construct", 1, |vm, args| construct(vm, args, Tenure::Borrowed)),
     Native::exact("owning", 1, |vm, args| construct(vm, args, Tenure::Owned)),
-    Native::exact("write", 1, |vm, args| Writer::write(vm, args, |_, Buffered| operands::octets(args).map(Ok))),
+    Native::exact("write", 1, |vm, args| Writer::write(vm, args, |vm, Buffered| operands::octets(vm, args).map(Ok))),
     Native::exact("flush", 0, Writer::<Buffered>::flush),
     Native::exact("close", 0, Writer::<Buffered>::close),
 ];

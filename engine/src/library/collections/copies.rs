@@ -41,6 +41,7 @@ pub fn remove_at(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 pub fn reverse(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let source = subject::<false>(vm, args)?.buffer();
+    vm.charge_elements(source.len())?;
     vm.array_of(source.iter().rev())
 }
 
@@ -55,6 +56,7 @@ pub fn zip(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (first, second) = (subject::<false>(vm, args)?.buffer(), arguments::array(vm, args, 1)?.buffer());
     let pairs = vm.heap.checked_buffer(first.len().min(second.len()))?;
     for (left, right) in first.iter().zip(second.iter()) {
+        vm.charge(1)?;
         pairs.try_push(vm.array_of([left, right].into_iter())?);
     }
     Ok(fresh::<false>(vm, pairs))

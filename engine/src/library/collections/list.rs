@@ -72,8 +72,13 @@ fn construct(vm: &mut Vm, args: Args<'_>) -> Outcome {
 }
 
 fn filled(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    const MOST_AT_ONCE: usize = 1 << 18;
     let size = bounds::count(vm, args, 0, "a size")?;
-    let buffer = vm.heap.buffer_of(std::iter::repeat_n(args.get(1), size))?;
+    let buffer = vm.heap.checked_buffer(size)?;
+    while let left @ 1.. = (size - buffer.len()).min(MOST_AT_ONCE) {
+        vm.charge_elements(left)?;
+        (0..left).for_each(|_| _ = buffer.try_push(args.get(1)));
+    }
     Ok(fresh::<true>(vm, buffer))
 }
 
@@ -105,6 +110,7 @@ fn add(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn add_all(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Open)?;
     let Some(elements) = plain_elements(vm, args)? else { return vm.forward(args, &ADD_EACH) };
+    vm.charge_elements(elements.len())?;
     list.extend(&mut vm.heap, elements)?;
     Ok(args.this())
 }
@@ -120,6 +126,7 @@ fn add_gathered(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn insert_at(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Open)?;
     let index = bounds::gap(vm, args, 0, list.len())?;
+    vm.charge_elements(list.len() - index)?;
     list.insert(&mut vm.heap, index, args.get(1))?;
     Ok(args.get(1))
 }
@@ -127,6 +134,7 @@ fn insert_at(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn remove_at(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Open)?;
     let index = bounds::element(vm, args, 0, list.len())?;
+    vm.charge_elements(list.len() - index)?;
     Ok(list.remove(&mut vm.heap, index)?)
 }
 
@@ -179,6 +187,7 @@ fn swap(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn reverse(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Closed)?;
+    vm.charge_elements(list.len())?;
     let elements = list.rewritable(&mut vm.heap, 0..list.len())?;
     let (front, back) = elements.places().split_at(list.len() / 2);
     front.iter().zip(back.iter().rev()).for_each(|(first, second)| exchange(first, second));
@@ -230,6 +239,7 @@ fn remove_where(
     first: usize,
     mut is_unwanted: impl FnMut(usize, Value) -> bool,
 ) -> Outcome<()> {
+    vm.charge_elements(list.len() - first)?;
     let elements = list.rewritable(&mut vm.heap, first..list.len())?;
     let (places, mut kept) = (elements.places(), first);
     for (position, element) in places.iter().map(Slot::get).enumerate().skip(first) {

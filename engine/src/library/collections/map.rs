@@ -19,6 +19,7 @@ fn subject(vm: &mut Vm, args: Args<'_>) -> Outcome<Gc<MapObject>> {
 
 /// A fresh Array with one side of each entry.
 pub fn column(vm: &mut Vm, map: Gc<MapObject>, side: impl Fn((Value, Value)) -> Value) -> Outcome {
+    vm.charge_elements(2 * map.len())?;
     let buffer = vm.heap.checked_buffer(map.len())?;
     map.iter().for_each(|entry| _ = buffer.try_push(side(entry)));
     Ok(fresh::<false>(vm, buffer))

@@ -55,6 +55,7 @@ static SORT: ScriptFunction = ScriptFunction(&SCRIPT, "sort");
 /// Hands over to `function` with a private copy of the source, which overrides nothing and never changes.
 fn begin(vm: &mut Vm, args: Args<'_>, function: &'static ScriptFunction) -> Outcome {
     let source = arguments::array(vm, args, 0)?;
+    vm.charge_elements(source.len())?;
     args.set(0, vm.array_of(source.buffer().iter())?);
     vm.forward(args, function)
 }
@@ -96,8 +97,9 @@ fn plan(vm: &mut Vm, args: Args<'_>, goal: Goal, width: usize) -> Outcome {
         for arguments in batch.chunks_exact(width) {
             let call =
                 callee.with(vm, arguments.iter().map(|slot| slot.get())).map_err(|refusal| refusal.signal(vm))?;
-            bytes += call.bytes();
+            bytes += size_of::<Snapshot>();
             vm.heap.check_room(bytes)?;
+            vm.charge(1)?;
             calls.push(call);
         }
         jobs.push(Job { callee: callee.snapshot.clone(), calls, goal });

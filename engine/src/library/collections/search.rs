@@ -21,7 +21,7 @@ static DISTINCT: ScriptFunction = ScriptFunction(&SCRIPT, "distinct");
 
 pub fn contains<const LIST: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let elements = subject::<LIST>(vm, args)?.buffer();
-    match try_position(vm, elements, args.get(operand::<LIST>())) {
+    match try_position(vm, elements, args.get(operand::<LIST>()))? {
         Some(position) => Ok(Value::bool(position.is_some())),
         None => forward::<LIST>(vm, args, &CONTAINS),
     }
@@ -29,7 +29,7 @@ pub fn contains<const LIST: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 pub fn index_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let elements = subject::<true>(vm, args)?.buffer();
-    match try_position(vm, elements, args.get(0)) {
+    match try_position(vm, elements, args.get(0))? {
         Some(position) => Ok(position.map_or(Value::NULL, Value::count)),
         None => vm.forward(args, &INDEX_OF),
     }
@@ -37,7 +37,8 @@ pub fn index_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 pub fn remove(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Open)?;
-    let Some(position) = try_position(vm, list.buffer(), args.get(0)) else { return vm.forward(args, &REMOVE) };
+    let Some(position) = try_position(vm, list.buffer(), args.get(0))? else { return vm.forward(args, &REMOVE) };
+    vm.charge_elements(position.map_or(0, |position| list.len() - position))?;
     Ok(Value::bool(position.map(|position| list.remove(&mut vm.heap, position)).transpose()?.is_some()))
 }
 
@@ -50,8 +51,11 @@ pub fn distinct(vm: &mut Vm, args: Args<'_>) -> Outcome {
 }
 
 /// Looks for the first element that is `== wanted`, unless that would run a script.
-fn try_position(vm: &mut Vm, elements: Gc<Buffer>, wanted: Value) -> Option<Option<usize>> {
-    if let Some(int) = wanted.as_int() {
+fn try_position(vm: &mut Vm, elements: Gc<Buffer>, wanted: Value) -> Outcome<Option<Option<usize>>> {
+    // Each comparison with such a value must be paid for, as a script's are.
+    let found = if wanted.is_bulky() {
+        None
+    } else if let Some(int) = wanted.as_int() {
         try_position_by(vm, elements, wanted, |element| element.as_int().map(|other| other == int))
     } else if let Some(text) = wanted.as_str() {
         try_position_by(vm, elements, wanted, |element| element.as_str().map(|other| other.equals(text)))
@@ -59,7 +63,9 @@ fn try_position(vm: &mut Vm, elements: Gc<Buffer>, wanted: Value) -> Option<Opti
         try_position_by(vm, elements, wanted, |element| element.as_float().map(|other| other == float))
     } else {
         try_position_by(vm, elements, wanted, |_| None)
-    }
+    };
+    let searched = found.flatten().unwrap_or(elements.len());
+    vm.charge_elements(searched).map(|()| found)
 }
 
 /// `equals_kin` decides for the elements of the same family as `wanted`.
@@ -78,6 +84,7 @@ fn try_position_by(
             (None, Some(object)) => {
                 plain_shapes.admit(vm, element, object.shape()).then(|| element.same_words(wanted))?
             }
+            (None, None) if element.is_bulky() && element.is_number() => return None,
             (None, None) => element.standard_equals(wanted),
         };
         if is_equal {
@@ -110,6 +117,7 @@ fn refuse_equality(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn remove_found(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (list, element) = (passed_sequence(args, 0), args.get(2));
     arguments::changeable(vm, args, &list.object, State::Open)?;
+    vm.charge_elements(list.len())?;
     let mut positions = std::iter::once(passed_position(args, 1)).chain(0..list.len());
     let position = positions.find(|&position| list.get(position).is_some_and(|found| found.same_words(element)));
     Ok(Value::bool(position.map(|position| list.remove(&mut vm.heap, position)).transpose()?.is_some()))

@@ -82,6 +82,7 @@ pub fn try_collect(vm: &mut Vm, by_identity: bool, members: impl Iterator<Item =
 
 fn try_extend(vm: &mut Vm, set: Set, members: impl Iterator<Item = Value>) -> Attempt<Set> {
     for member in members {
+        vm.charge(1)?;
         match map::try_find(vm, set, member)? {
             None => return Ok(None),
             Some(None) => set.append(&mut vm.heap, member, Value::TRUE, None)?,
@@ -158,6 +159,7 @@ fn union(vm: &mut Vm, a: Set, b: Set) -> Attempt {
     // Copying the table is several times quicker than filing each member again.
     let is_copyable =
         |(member, value): (Value, Value)| value.is(Tag::True) && (a.is_by_identity() || member.as_object().is_none());
+    vm.charge_elements(2 * a.len())?;
     if a.iter().all(is_copyable) {
         result.copy_from(&mut vm.heap, a)?;
     } else if try_extend(vm, result, members(a))?.is_none() {
@@ -170,6 +172,7 @@ fn union(vm: &mut Vm, a: Set, b: Set) -> Attempt {
 fn select<const IS_IN: bool>(vm: &mut Vm, a: Set, b: Set) -> Attempt {
     let result = empty(vm, a.is_by_identity());
     for member in members(a) {
+        vm.charge(1)?;
         let Some(position) = map::try_find(vm, b, member)? else { return Ok(None) };
         if position.is_some() == IS_IN && try_extend(vm, result, std::iter::once(member))?.is_none() {
             return Ok(None);
@@ -181,6 +184,7 @@ fn select<const IS_IN: bool>(vm: &mut Vm, a: Set, b: Set) -> Attempt {
 /// Whether every member of `a` is in `b`, or else whether none is.
 fn every<const IS_IN: bool>(vm: &mut Vm, a: Set, b: Set) -> Attempt {
     for member in members(a) {
+        vm.charge(1)?;
         let Some(position) = map::try_find(vm, b, member)? else { return Ok(None) };
         if position.is_some() != IS_IN {
             return Ok(Some(Value::FALSE));

@@ -25,20 +25,21 @@ static SORTED_ARRAY: ScriptFunction = ScriptFunction(&SCRIPT, "sortedArray");
 
 pub fn sort_list(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let list = changeable_list(vm, args, State::Closed)?;
-    let Some(keys) = Keys::of(vm, list.buffer(), comparator::<true>(args)) else {
+    let Some(keys) = Keys::of(vm, list.buffer(), comparator::<true>(args))? else {
         return forward_sort::<true>(vm, args, &SORT_LIST);
     };
-    keys.sort(list.rewritable(&mut vm.heap, 0..list.len())?.places());
+    let elements = list.rewritable(&mut vm.heap, 0..list.len())?;
+    keys.sort(vm, elements.places())?;
     Ok(args.this())
 }
 
 pub fn sorted_array(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let source = subject::<false>(vm, args)?.buffer();
-    let Some(keys) = Keys::of(vm, source, comparator::<false>(args)) else {
+    let Some(keys) = Keys::of(vm, source, comparator::<false>(args))? else {
         return forward_sort::<false>(vm, args, &SORTED_ARRAY);
     };
     let sorted = vm.heap.buffer_of_runs(&[source.places()])?;
-    keys.sort(sorted.places());
+    keys.sort(vm, sorted.places())?;
     Ok(fresh::<false>(vm, sorted))
 }
 
@@ -58,6 +59,7 @@ fn forward_sort<const LIST: bool>(vm: &mut Vm, args: Args<'_>, function: &'stati
 fn copy_run(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (source, at) = (passed_sequence(args, 0).buffer(), passed_position(args, 4));
     let run = &source.places()[passed_position(args, 1)..passed_position(args, 2)];
+    vm.charge_elements(run.len())?;
     let target = passed_sequence(args, 3).rewritable(&mut vm.heap, at..at + run.len())?;
     target.places()[at..].iter().zip(run).for_each(|(place, element)| place.set_unbarriered(element.get()));
     Ok(Value::NULL)

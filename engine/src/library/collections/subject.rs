@@ -54,6 +54,7 @@ pub fn fresh<const LIST: bool>(vm: &mut Vm, buffer: Gc<Buffer>) -> Value {
 /// A fresh, open List or Array with the elements of `runs`.
 #[inline]
 pub fn from_runs<const LIST: bool>(vm: &mut Vm, runs: &[&[Slot]]) -> Outcome {
+    vm.charge_elements(runs.iter().map(|run| run.len()).sum())?;
     let buffer = vm.heap.buffer_of_runs(runs)?;
     Ok(fresh::<LIST>(vm, buffer))
 }

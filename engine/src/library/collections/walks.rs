@@ -67,6 +67,7 @@ fn flatten_into(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let Some(part) = args.get(1).as_array() else {
         return Err(vm.fail(format!("the callback of `flatMap` must answer an Array, not {}", describe(args.get(1)))));
     };
+    vm.charge_elements(part.len())?;
     passed_sequence(args, 0).extend(&mut vm.heap, part.buffer())?;
     Ok(Value::NULL)
 }

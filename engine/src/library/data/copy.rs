@@ -34,6 +34,7 @@ impl Copier {
             return Ok(copy.value());
         }
         let Some(copy) = blank(vm, original, value)?.and_then(Value::as_object) else { return Ok(value) };
+        vm.charge(1)?;
         vm.heap.check_room(self.copies.allocation_size())?;
         self.copies.insert(original, copy);
         self.unfilled.push((original, copy));
@@ -41,6 +42,7 @@ impl Copier {
     }
 
     fn fill(&mut self, vm: &mut Vm, original: Gc<Object>, copy: Gc<Object>) -> Outcome<()> {
+        vm.charge(1 + original.slots().len() as u64)?;
         let first_name = self.layouts.first_name(original.shape());
         for (index, slot) in original.slots().iter().enumerate() {
             let value = self.copy_of(vm, slot.get())?;
@@ -49,12 +51,14 @@ impl Copier {
         }
         let (original, copy) = (original.value(), copy.value());
         if let Some((from, to)) = original.as_sequence().zip(copy.as_sequence()) {
+            vm.charge_elements(from.len())?;
             for element in from.buffer().iter() {
                 to.buffer().try_push(self.copy_of(vm, element)?);
             }
         } else if let Some((from, to)) = original.as_any_map().zip(copy.as_any_map()) {
             for at in from.positions() {
                 let (key, value) = (self.copy_of(vm, from.key_at(at))?, self.copy_of(vm, from.value_at(at))?);
+                vm.charge(1).and_then(|()| vm.charge_for(key))?;
                 to.append(&mut vm.heap, key, value, from.custom_hash(at))?;
             }
         }
@@ -84,6 +88,7 @@ fn blank(vm: &mut Vm, original: Gc<Object>, value: Value) -> Outcome<Option<Valu
         }
         _ => {
             let Some(bytes) = value.as_bytes() else { return Ok(None) };
+            vm.charge_bytes(bytes.len())?;
             let (shape, buffer) = (vm.heap.child_shape(parent), vm.heap.buffer_of(bytes.buffer().iter())?);
             vm.heap.bytes(shape, buffer)
         }

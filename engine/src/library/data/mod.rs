@@ -24,6 +24,7 @@ fn from_json(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 fn set_slot(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (object, value) = (arguments::argument(vm, args, 0, "an object", Value::as_object)?, args.get(2));
+    vm.charge_for(args.get(1))?;
     let name = arguments::string(vm, args, 1).map(|name| vm.heap.name_of(name))?;
     match object.slot(name).is_some() || vm.field(args.get(0), name).is_some() {
         true => vm.assign_slot(args.get(0), name, value)?,

@@ -66,7 +66,7 @@ impl Target for Plain {
     #[inline(always)]
     fn number(&self, vm: &mut Vm, numeral: Numeral<'_>, offset: usize) -> Result<Value, Failure> {
         if numeral.is_integer() {
-            return Ok(vm.heap.number(decode::integer(numeral.text, "", offset)?));
+            return decode::integer(vm, numeral.text, "", offset).map(|integer| vm.heap.number(integer));
         }
         let float = numeral.text.parse::<f64>().ok().filter(|float| float.is_finite());
         Ok(Value::float(float.ok_or_else(|| Flaw::at(offset, "this number is too large for a Float"))?))

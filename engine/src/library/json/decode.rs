@@ -63,6 +63,7 @@ pub trait Target {
 }
 
 pub fn decode(vm: &mut Vm, text: &str, target: &impl Target) -> Outcome {
+    vm.charge_bytes(text.len())?;
     assemble(vm, text, target).map_err(|failure| failure.raise(vm, text, Place::default()))
 }
 
@@ -76,6 +77,7 @@ fn assemble(vm: &mut Vm, text: &str, target: &impl Target) -> Result<Value, Fail
     let mut starts: Vec<usize> = Vec::new();
     loop {
         vm.heap.check_room(size_of_val(&values[..]) + size_of_val(&labels[..]) + size_of_val(&starts[..]))?;
+        vm.charge(1)?;
         let Some(event) = reader.next(text, true)? else { return Ok(values[0]) };
         let value = match event {
             Event::Start(_) => {
@@ -113,11 +115,11 @@ fn assemble(vm: &mut Vm, text: &str, target: &impl Target) -> Result<Value, Fail
 
 /// The Integer whose digits are those of `signed` and then `more`. The first may start with a sign.
 #[inline(always)]
-pub fn integer(signed: &str, more: &str, offset: usize) -> Result<Number, Failure> {
+pub fn integer(vm: &mut Vm, signed: &str, more: &str, offset: usize) -> Result<Number, Failure> {
     const MOST_SMALL_DIGITS: usize = 18;
     let (is_negative, digits) = (signed.starts_with('-'), signed.strip_prefix(['+', '-']).unwrap_or(signed));
     if digits.len() + more.len() > MOST_SMALL_DIGITS {
-        let number = Number::from_digits(is_negative, &[digits, more].concat(), 10);
+        let number = vm.calculate(|| Number::from_digits(is_negative, &[digits, more].concat(), 10))?;
         return number.map_err(|_| Flaw::at(offset, "this number has too many digits for an Integer").into());
     }
     let magnitude = digits.bytes().chain(more.bytes()).fold(0, |total, digit| total * 10 + i64::from(digit - b'0'));

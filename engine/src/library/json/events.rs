@@ -139,6 +139,9 @@ impl Input {
         self.place = self.place.after(&self.text[..done]);
         self.text.drain(..done);
         vm.heap.check_room(self.text.len() + text.byte_len())?;
+        vm.charge_for(given)?;
+        // What is left may be moved, or read again.
+        vm.heap.hurry(self.text.len() / Value::LEAST_BULK);
         self.text.push_str(text.as_str());
         Ok(Value::NULL)
     }

@@ -178,11 +178,11 @@ impl Target for Nodes {
 
     #[inline]
     fn number(&self, vm: &mut Vm, numeral: Numeral<'_>, offset: usize) -> Result<Value, Failure> {
-        let coefficient = decode::integer(numeral.whole(), numeral.fraction(), offset)?;
+        let coefficient = decode::integer(vm, numeral.whole(), numeral.fraction(), offset)?;
         let places = numeral.fraction().len() as i64;
         let exponent = match numeral.exponent() {
             "" => Number::Int(-places),
-            digits => decode::integer(digits, "", offset)?
+            digits => decode::integer(vm, digits, "", offset)?
                 .minus(&Number::Int(places))
                 .map_err(|error| vm.fail(error.to_string()))?,
         };

@@ -1,9 +1,9 @@
 //! Compact JSON text from tokens. Whether they come in a valid order is the caller's business.
 
 use super::reader::{Container, plain_len};
-use crate::heap::{Gc, OutOfMemory, Str, Value};
+use crate::heap::{Gc, Str, Value};
 use crate::library::text::builder::Builder;
-use crate::vm::Vm;
+use crate::vm::{Outcome, Vm};
 
 #[derive(Clone, Copy)]
 pub enum Token {
@@ -27,7 +27,8 @@ pub struct Writer {
 
 impl Writer {
     #[inline(always)]
-    pub fn write(&mut self, vm: &Vm, token: Token) -> Result<(), OutOfMemory> {
+    pub fn write(&mut self, vm: &mut Vm, token: Token) -> Outcome<()> {
+        vm.charge(1)?;
         if self.needs_comma && !matches!(token, Token::End(_)) {
             self.output.push(vm, ",")?;
         }
@@ -54,12 +55,13 @@ impl Writer {
         }
     }
 
-    fn string(&mut self, vm: &Vm, mut rest: &str) -> Result<(), OutOfMemory> {
+    fn string(&mut self, vm: &mut Vm, mut rest: &str) -> Outcome<()> {
         self.output.push(vm, "\"")?;
         loop {
             let plain = plain_len(rest.as_bytes());
             self.output.push(vm, &rest[..plain])?;
             let Some(&byte) = rest.as_bytes().get(plain) else { return self.output.push(vm, "\"") };
+            vm.charge(1)?;
             self.output.reserve(vm, r"\u0000".len())?;
             let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);
             match byte {

@@ -3,7 +3,7 @@
 use std::cell::{Cell, Ref, RefCell};
 
 use crate::heap::{Heap, OutOfMemory, Trace};
-use crate::number::{Number, NumberResult};
+use crate::number::{Number, NumberResult, effort};
 use crate::vm::{Args, Outcome, Vm};
 
 /// `IS_MATRIX` only tells the two kinds of object apart.
@@ -34,9 +34,11 @@ impl<const IS_MATRIX: bool> Grid<IS_MATRIX> {
         vm.heap.check_room(bytes)?;
         let mut elements = Vec::with_capacity(count);
         for index in 0..count {
+            vm.charge(1)?;
             let number = element(vm, index)?;
             if let extra @ 1.. = number.heap_bytes() {
                 bytes += extra;
+                vm.charge_bytes(extra)?;
                 vm.heap.check_room(bytes)?;
             }
             elements.push(number);
@@ -67,8 +69,9 @@ impl<const IS_MATRIX: bool> Grid<IS_MATRIX> {
         let (left, right) = (left.elements(), self.elements());
         if let Some((left, right)) = floats(&left).and_then(|left| Some((left, floats(&right)?))) {
             let mut sums = vec![0.0; columns];
-            return Self::tabulate(vm, shape, |_, index| {
+            return Self::tabulate(vm, shape, |vm, index| {
                 if index % columns == 0 {
+                    vm.charge_bytes(size_of_val(&right[..]))?;
                     combine_rows(&mut sums, &left[index / columns * depth..][..depth], &right);
                 }
                 Ok(Number::Float(sums[index % columns]))
@@ -77,7 +80,8 @@ impl<const IS_MATRIX: bool> Grid<IS_MATRIX> {
         Self::tabulate(vm, shape, |vm, index| {
             let row = left[index / columns * depth..][..depth].iter();
             let column = right.iter().skip(index % columns).step_by(columns);
-            super::checked(vm, args, sum_of_products(row.zip(column), Number::times))
+            vm.charge_elements(depth)?;
+            super::checked(vm, args, || sum_of_products(row.zip(column), Number::times))
         })
     }
 }
@@ -92,7 +96,10 @@ pub fn sum_of_products<'a>(
         (Number::Int(a), Number::Int(b)) => total.checked_add(a.checked_mul(*b)?),
         _ => None,
     });
-    let mut products = pairs.map(|(a, b)| times(a, b));
+    let mut products = pairs.map(|(a, b)| match (a.heap_bytes() + b.heap_bytes()) as u64 {
+        0 => times(a, b),
+        bytes => effort::spend(bytes / 8).and_then(|()| times(a, b)),
+    });
     match small_total {
         Some(total) => Ok(Number::Int(total)),
         None => products

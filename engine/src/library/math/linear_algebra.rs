@@ -3,7 +3,7 @@
 use super::grid::{self, Grid};
 use super::{answer, checked, number};
 use crate::builtins::arguments;
-use crate::heap::{Boxed, Gc, State, Value};
+use crate::heap::{Boxed, Gc, State, Trace, Value};
 use crate::io::opaque::Opaque;
 use crate::library::{Library, bounds};
 use crate::number::{Number, NumberResult};
@@ -86,7 +86,7 @@ fn position<const KIND: bool>(vm: &mut Vm, args: Args<'_>, grid: GridRef<KIND>) 
 fn at<const KIND: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let this = Grid::<KIND>::receiver(vm, args)?;
     let element = this.elements()[position(vm, args, this)?].clone();
-    answer(vm, args, Ok(element))
+    answer(vm, args, || Ok(element))
 }
 
 fn at_put<const KIND: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -119,13 +119,13 @@ fn mismatch<const A: bool, const B: bool>(vm: &mut Vm, args: Args<'_>, this: Gri
 fn add<const KIND: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let [this, other] = alike::<KIND>(vm, args)?;
     let (left, right) = (this.elements(), other.elements());
-    fresh::<KIND>(vm, this.shape(), |vm, index| checked(vm, args, left[index].plus(&right[index])))
+    fresh::<KIND>(vm, this.shape(), |vm, index| checked(vm, args, || left[index].plus(&right[index])))
 }
 
 fn scale<const KIND: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (this, factor) = (Grid::<KIND>::receiver(vm, args)?, number(vm, args, 0)?);
     let elements = this.elements();
-    fresh::<KIND>(vm, this.shape(), |vm, index| checked(vm, args, elements[index].times(&factor)))
+    fresh::<KIND>(vm, this.shape(), |vm, index| checked(vm, args, || elements[index].times(&factor)))
 }
 
 fn copy<const KIND: bool>(vm: &mut Vm, grid: GridRef<KIND>) -> Outcome {
@@ -135,8 +135,8 @@ fn copy<const KIND: bool>(vm: &mut Vm, grid: GridRef<KIND>) -> Outcome {
 
 fn dot(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let [this, other] = alike::<VECTOR>(vm, args)?;
-    let total = grid::sum_of_products(this.elements().iter().zip(&*other.elements()), conjugate_times);
-    answer(vm, args, total)
+    vm.charge_bytes(this.owned_bytes() + other.owned_bytes())?;
+    answer(vm, args, || grid::sum_of_products(this.elements().iter().zip(&*other.elements()), conjugate_times))
 }
 
 fn conjugate_times(left: &Number, right: &Number) -> NumberResult {
@@ -151,6 +151,7 @@ fn multiply<const KIND: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if this.columns != other.rows {
         return Err(mismatch(vm, args, this, other));
     }
+    vm.charge_bytes(this.owned_bytes() + other.owned_bytes())?;
     Ok(other.product(vm, args, &this)?.into_object(vm))
 }
 

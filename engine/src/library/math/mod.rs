@@ -20,19 +20,21 @@ pub static INTEGER_LIBRARY: Library = Library::of(&[
 ]);
 
 #[inline]
-fn checked<T>(vm: &mut Vm, args: Args<'_>, result: NumberResult<T>) -> Outcome<T> {
-    result.map_err(|error| vm.fail(format!("`{}` failed: {error}", args.name())))
+fn checked<T>(vm: &mut Vm, args: Args<'_>, work: impl FnOnce() -> NumberResult<T>) -> Outcome<T> {
+    vm.calculate(work)?.map_err(|error| vm.fail(format!("`{}` failed: {error}", args.name())))
 }
 
 #[inline]
-fn answer(vm: &mut Vm, args: Args<'_>, result: NumberResult) -> Outcome {
-    let number = checked(vm, args, result)?;
+fn answer(vm: &mut Vm, args: Args<'_>, work: impl FnOnce() -> NumberResult) -> Outcome {
+    let number = checked(vm, args, work)?;
+    vm.charge_bytes(number.heap_bytes())?;
     vm.heap.check_room(number.heap_bytes())?;
     Ok(vm.heap.number(number))
 }
 
 #[inline]
 fn number(vm: &mut Vm, args: Args<'_>, index: usize) -> Outcome<Number> {
+    vm.charge_for(args.get(index))?;
     arguments::argument(vm, args, index, "a Number", |value| value.with_number(Number::clone))
 }
 
@@ -46,14 +48,14 @@ fn sqrt(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if let Some(square @ 0.0..) = args.get(0).as_float() {
         return Ok(Value::float(square.sqrt()));
     }
-    let root = number(vm, args, 0)?.square_root();
-    answer(vm, args, root)
+    let square = number(vm, args, 0)?;
+    answer(vm, args, || square.square_root())
 }
 
 #[inline]
 fn of_two_integers(vm: &mut Vm, args: Args<'_>, operation: fn(&Number, &Number) -> NumberResult) -> Outcome {
-    let result = operation(&integer(vm, args, 0)?, &integer(vm, args, 1)?);
-    answer(vm, args, result)
+    let (left, right) = (integer(vm, args, 0)?, integer(vm, args, 1)?);
+    answer(vm, args, || operation(&left, &right))
 }
 
 fn check_room_for_bits(vm: &Vm, bits: u64) -> Outcome<()> {
@@ -63,7 +65,7 @@ fn check_room_for_bits(vm: &Vm, bits: u64) -> Outcome<()> {
 fn factorial(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let n = bounds::count(vm, args, 0, "an argument")? as u64;
     check_room_for_bits(vm, Number::factorial_bits(n))?;
-    answer(vm, args, Number::factorial(n))
+    answer(vm, args, || Number::factorial(n))
 }
 
 fn pow(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -72,7 +74,7 @@ fn pow(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let is_odd = matches!(number(vm, args, 1)?.bit_and(&Number::Int(1)), Ok(Number::Int(1)));
     let exponent = count & !1 | u64::from(is_odd);
     check_room_for_bits(vm, base.power_bits(exponent))?;
-    answer(vm, args, base.power(exponent))
+    answer(vm, args, || base.power(exponent))
 }
 
 fn pow_mod(vm: &mut Vm, args: Args<'_>) -> Outcome {
@@ -81,6 +83,6 @@ fn pow_mod(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if bounds::as_count(args.get(2)).is_none_or(|modulus| modulus == 0) {
         return Err(bounds::refuse(vm, args, 2, "a modulus that is an Integer, 1 or more"));
     }
-    let power = base.power_modulo(&number(vm, args, 1)?, &number(vm, args, 2)?);
-    answer(vm, args, power)
+    let (exponent, modulus) = (number(vm, args, 1)?, number(vm, args, 2)?);
+    answer(vm, args, || base.power_modulo(&exponent, &modulus))
 }

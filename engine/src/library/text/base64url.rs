@@ -15,11 +15,13 @@ pub static LIBRARY: Library = Library::of(&[
 fn encode(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let buffer = arguments::argument(vm, args, 0, "Bytes", Value::as_bytes)?.buffer();
     vm.heap.check_string_room(buffer.len().div_ceil(3).saturating_mul(4))?;
+    vm.charge_bytes(4 * buffer.len())?;
     vm.string(&BASE64_URL_SAFE_NO_PAD.encode(buffer.iter().collect::<Vec<u8>>()))
 }
 
 fn decode(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let text = arguments::string(vm, args, 0)?;
+    vm.charge_bytes(4 * text.byte_len())?;
     match BASE64_URL_SAFE_NO_PAD.decode(text.as_str()) {
         Ok(mut octets) => bytes::new(vm, &mut octets),
         Err(_) => Err(vm.fail(format!("`decode` needs unpadded base64url, but {}", flaw(text.as_str())))),

@@ -20,14 +20,19 @@ pub fn of(vm: &mut Vm, args: Args<'_>) -> Outcome {
 }
 
 pub fn join(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    const PARTS_AT_ONCE: usize = 1024;
     let parts = arguments::argument(vm, args, 0, "an Array or a List", Value::as_sequence)?.buffer();
     let separator = optional_string(vm, args, 1)?;
     let separator = separator.as_ref().map_or("", |separator| separator.as_str());
     let known_bytes = parts.iter().filter_map(Value::as_str).map(|part| part.byte_len());
     let separator_bytes = separator.len().saturating_mul(parts.len().saturating_sub(1));
     let mut builder = Builder::new();
+    vm.charge_elements(parts.len())?;
     builder.reserve(vm, known_bytes.fold(separator_bytes, usize::saturating_add))?;
     for (position, part) in parts.places().iter().enumerate() {
+        if position % PARTS_AT_ONCE == 0 {
+            vm.charge_each(PARTS_AT_ONCE.min(parts.len() - position))?;
+        }
         if position > 0 && !separator.is_empty() {
             builder.push(vm, separator)?;
         }

@@ -9,7 +9,7 @@ use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{One, Zero};
 
-use crate::number::Number;
+use crate::number::{Number, NumberResult, long};
 
 /// Rust's own formatting panics near a precision of 65,535, so far longer ones are worked out exactly.
 const MOST_STANDARD_PRECISION: usize = 1000;
@@ -37,18 +37,20 @@ pub fn write_radix(text: &mut String, number: &Number, letter: u8) {
 }
 
 /// With exactly `precision` digits after the point. `number` must be finite.
-pub fn write_fixed(text: &mut String, number: &Number, precision: usize) {
+pub fn write_fixed(text: &mut String, number: &Number, precision: usize) -> NumberResult<()> {
     if let Some(scaled) = small_scaled(number, precision) {
-        return write_with_point(text, itoa::Buffer::new().format(scaled), precision);
+        write_with_point(text, itoa::Buffer::new().format(scaled), precision);
+        return Ok(());
     }
     match number {
         Number::Float(float) if precision <= MOST_STANDARD_PRECISION => _ = write!(text, "{:.precision$}", float.abs()),
-        _ => write_with_point(text, &scaled(&ratio(number), precision as i64).to_string(), precision),
+        _ => write_with_point(text, &scaled(&ratio(number), precision as i64)?, precision),
     }
+    Ok(())
 }
 
 /// As `1.5e3`. With no precision, as many digits as the value needs. `number` must be finite.
-pub fn write_exponent(text: &mut String, number: &Number, precision: Option<usize>, letter: u8) {
+pub fn write_exponent(text: &mut String, number: &Number, precision: Option<usize>, letter: u8) -> NumberResult<()> {
     let start = text.len();
     match (number, precision) {
         (Number::Float(float), None) => _ = write!(text, "{:e}", float.abs()),
@@ -58,11 +60,11 @@ pub fn write_exponent(text: &mut String, number: &Number, precision: Option<usiz
         _ => {
             let (digits, exponent) = match precision {
                 None if number.is_integer() => {
-                    let digits = ratio(number).0.to_string();
+                    let digits = long::decimal(&ratio(number).0)?;
                     let exponent = digits.len() as i64 - 1;
                     (digits, exponent)
                 }
-                _ => significant(&ratio(number), precision.unwrap_or(FRACTION_PRECISION)),
+                _ => significant(&ratio(number), precision.unwrap_or(FRACTION_PRECISION))?,
             };
             let shown = precision.map_or(digits.trim_end_matches('0').len().max(1), |_| digits.len());
             write_with_point(text, &digits[..shown], shown - 1);
@@ -72,6 +74,7 @@ pub fn write_exponent(text: &mut String, number: &Number, precision: Option<usiz
     if letter == b'E' {
         text[start..].make_ascii_uppercase();
     }
+    Ok(())
 }
 
 /// Writes `digits` with a point before the last `precision` of them.
@@ -116,34 +119,36 @@ fn ratio(number: &Number) -> Ratio {
     }
 }
 
-/// The ratio times 10^`power`, rounded.
-fn scaled((numerator, denominator): &Ratio, power: i64) -> BigUint {
-    let ten_to = |power: i64| BigUint::from(10u8).pow(power.max(0) as u32);
-    let denominator = denominator * ten_to(-power);
-    let (quotient, remainder) = (numerator * ten_to(power)).div_rem(&denominator);
+/// The digits of the ratio times 10^`power`, rounded.
+fn scaled((numerator, denominator): &Ratio, power: i64) -> NumberResult<String> {
+    let times_ten_to = |value, power: i64| long::product(value, &long::power(&10u8.into(), power.max(0) as u64)?);
+    let denominator = times_ten_to(denominator, -power)?;
+    let (quotient, remainder) = long::div_rem(&times_ten_to(numerator, power)?, &denominator)?;
     let rounds_up = (remainder << 1u8) + u8::from(quotient.is_odd()) > denominator;
-    quotient + u8::from(rounds_up)
+    long::decimal(&(quotient + u8::from(rounds_up)))
 }
 
 /// The first `precision + 1` significant digits, rounded, and the power of ten of the first.
-fn significant(ratio: &Ratio, precision: usize) -> (String, i64) {
+fn significant(ratio: &Ratio, precision: usize) -> NumberResult<(String, i64)> {
     if ratio.0.is_zero() {
-        return ("0".repeat(precision + 1), 0);
+        return Ok(("0".repeat(precision + 1), 0));
     }
     // The search starts too low, because a guess that is too high could round up to the right count of digits.
     let bits = ratio.0.bits() as i64 - ratio.1.bits() as i64;
     let lowest = ((bits - 1) as f64 * std::f64::consts::LOG10_2).floor() as i64 - 1;
-    let mut attempts = (lowest..).map(|exponent| (scaled(ratio, precision as i64 - exponent).to_string(), exponent));
-    attempts.find(|(digits, _)| digits.len() <= precision + 1).expect("the digits get fewer")
+    let mut attempts = (lowest..).map(|exponent| Ok((scaled(ratio, precision as i64 - exponent)?, exponent)));
+    let is_last =
+        |attempt: &NumberResult<(String, _)>| !matches!(attempt, Ok((digits, _)) if digits.len() > precision + 1);
+    attempts.find(is_last).expect("the digits get fewer")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn written(write: impl FnOnce(&mut String)) -> String {
+    fn written(write: impl FnOnce(&mut String) -> NumberResult<()>) -> String {
         let mut text = String::new();
-        write(&mut text);
+        write(&mut text).unwrap();
         text
     }
 

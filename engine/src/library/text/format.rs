@@ -9,18 +9,21 @@ use super::digits;
 use super::template::{Align, Count, Piece, Spec, Style, Template};
 use crate::builtins::arguments;
 use crate::diagnostics::display;
-use crate::heap::{OutOfMemory, Tag, Value};
+use crate::heap::{Tag, Value};
 use crate::library::bounds;
 use crate::number::Number;
 use crate::vm::{Args, Outcome, Raised, Vm, describe};
 
 /// The same limit as Rust's. It bounds the time that exact rounding takes.
 const MOST_DIGITS_AFTER_POINT: usize = u16::MAX as usize;
+/// Machine code fills a short template itself, and pays nothing.
+const FREE_PLACEHOLDERS: usize = 64;
 
 pub fn format(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let text = arguments::string(vm, args, 0)?;
+    vm.charge_for(text.value())?;
     let mut template = Template::new(text.as_str());
-    let mut formatter = Formatter { vm, args, builder: Builder::new(), used: 0 };
+    let mut formatter = Formatter { vm, args, builder: Builder::new(), used: 0, placeholders: 0 };
     loop {
         match template.next_piece() {
             Ok(Some(Piece::Text(text))) => formatter.builder.push(formatter.vm, text)?,
@@ -40,14 +43,17 @@ struct Formatter<'a> {
     builder: Builder,
     /// How many values there are, up to the last that has been used.
     used: usize,
+    placeholders: usize,
 }
 
 impl Formatter<'_> {
     #[inline]
     fn placeholder(&mut self, position: usize, spec: Option<Spec>) -> Outcome<()> {
         let value = self.value(position)?;
+        self.placeholders += 1;
+        self.vm.charge(u64::from(self.placeholders > FREE_PLACEHOLDERS))?;
         match spec {
-            None => Ok(self.builder.push_value(self.vm, value)?),
+            None => self.builder.push_value(self.vm, value),
             Some(spec) => self.styled(value, spec),
         }
     }
@@ -101,7 +107,7 @@ impl Formatter<'_> {
         let Some(width) = width else { return Ok(()) };
         let missing = width.saturating_sub(self.builder.text[start..].chars().count());
         if let Some(digits_start) = digits_start.filter(|_| spec.pads_with_zeros) {
-            return Ok(self.insert_fill(digits_start, '0', missing)?);
+            return self.insert_fill(digits_start, '0', missing);
         }
         let before = match spec.align.unwrap_or(if value.is_number() { Align::Right } else { Align::Left }) {
             Align::Left => 0,
@@ -109,7 +115,7 @@ impl Formatter<'_> {
             Align::Right => missing,
         };
         self.insert_fill(start, spec.fill, before)?;
-        Ok(self.insert_fill(self.builder.text.len(), spec.fill, missing - before)?)
+        self.insert_fill(self.builder.text.len(), spec.fill, missing - before)
     }
 
     fn check_suits(&mut self, value: Value, style: Style, precision: Option<usize>) -> Outcome<()> {
@@ -133,10 +139,11 @@ impl Formatter<'_> {
     }
 
     /// Answers where the digits start, after any sign and prefix.
-    fn real(&mut self, number: &Number, spec: Spec, precision: Option<usize>) -> Result<usize, OutOfMemory> {
+    fn real(&mut self, number: &Number, spec: Spec, precision: Option<usize>) -> Outcome<usize> {
         // Binary takes a byte for each bit, and no other style takes more.
         let most_digits = (8 * number.heap_bytes()).saturating_add(precision.unwrap_or(0));
         self.vm.heap.check_string_room(self.builder.text.len().saturating_add(most_digits))?;
+        self.vm.charge_bytes(most_digits)?;
         let text = &mut self.builder.text;
         let (is_finite, is_nan, is_negative) = match number {
             Number::Float(float) => (float.is_finite(), float.is_nan(), float.is_sign_negative() && !float.is_nan()),
@@ -154,27 +161,32 @@ impl Formatter<'_> {
         let digits_start = text.len();
         match (spec.style, precision, number) {
             (Style::Radix(letter), ..) => digits::write_radix(text, number, letter),
-            (Style::Exponent(letter), ..) if is_finite => digits::write_exponent(text, number, precision, letter),
-            (_, Some(precision), _) if is_finite => digits::write_fixed(text, number, precision),
+            (Style::Exponent(letter), ..) if is_finite => {
+                self.vm.calculate_surely(|| digits::write_exponent(text, number, precision, letter))?;
+            }
+            (_, Some(precision), _) if is_finite => {
+                self.vm.calculate_surely(|| digits::write_fixed(text, number, precision))?
+            }
             (.., Number::Int(int)) => text.push_str(itoa::Buffer::new().format(int.unsigned_abs())),
-            _ if is_negative => _ = write!(text, "{}", number.negated()),
-            _ => _ = write!(text, "{number}"),
+            (.., Number::Float(float)) => _ = write!(text, "{}", Number::Float(float.abs())),
+            _ => text.push_str(self.vm.calculate_surely(|| number.to_text())?.trim_start_matches('-')),
         }
         Ok(digits_start)
     }
 
-    fn other(&mut self, value: Value, style: Style, precision: Option<usize>) -> Result<(), OutOfMemory> {
+    fn other(&mut self, value: Value, style: Style, precision: Option<usize>) -> Outcome<()> {
         let Some(string) = value.as_str() else { return self.builder.push_value(self.vm, value) };
         let shown = &string.as_str()[..string.byte_offset(precision.unwrap_or(usize::MAX))];
         if style != Style::Debug {
             return self.builder.push(self.vm, shown);
         }
+        self.vm.charge_each(shown.len())?;
         self.builder.reserve(self.vm, shown.escape_debug().map(char::len_utf8).sum())?;
         _ = write!(self.builder.text, "{shown:?}");
         Ok(())
     }
 
-    fn insert_fill(&mut self, at: usize, fill: char, count: usize) -> Result<(), OutOfMemory> {
+    fn insert_fill(&mut self, at: usize, fill: char, count: usize) -> Outcome<()> {
         const SPACES: &str = "                                ";
         const ZEROS: &str = "00000000000000000000000000000000";
         let ready_made = match fill {
@@ -184,6 +196,7 @@ impl Formatter<'_> {
             _ => None,
         };
         self.builder.reserve(self.vm, fill.len_utf8().saturating_mul(count))?;
+        self.vm.charge_bytes(fill.len_utf8() * count)?;
         match ready_made {
             Some(run) => self.builder.text.insert_str(at, run),
             None => self.builder.text.insert_str(at, &fill.encode_utf8(&mut [0; 4]).repeat(count)),

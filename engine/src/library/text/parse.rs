@@ -8,6 +8,7 @@ use crate::vm::{Args, Outcome, Vm};
 
 pub fn parse_integer(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let text = arguments::string(vm, args, 0)?;
+    vm.charge_elements(text.byte_len())?;
     let radix = if args.len() > 1 { bounds::within(vm, args, 1, "a radix", 2..37)? as u32 } else { 10 };
     if let Ok(small) = i64::from_str_radix(text.as_str(), radix) {
         return Ok(Value::int(small));
@@ -17,7 +18,7 @@ pub fn parse_integer(vm: &mut Vm, args: Args<'_>) -> Outcome {
         return Ok(Value::NULL);
     }
     vm.heap.check_room(digits.len())?;
-    match Number::from_digits(text.as_str().starts_with('-'), digits, radix) {
+    match vm.calculate(|| Number::from_digits(text.as_str().starts_with('-'), digits, radix))? {
         Ok(number) => Ok(vm.heap.number(number)),
         Err(_) => Err(vm.fail(format!("`parseInteger` was given {} digits, too many for an Integer", digits.len()))),
     }
@@ -25,6 +26,7 @@ pub fn parse_integer(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 pub fn parse_float(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let text = arguments::string(vm, args, 0)?;
+    vm.charge_elements(text.byte_len())?;
     // Rust also reads `inf` and `nan` in any case. Only the words that `of` writes are numbers here.
     let body = unsigned(text.as_str());
     let is_other_word = body.starts_with(char::is_alphabetic) && body != "Infinity" && text.as_str() != "NaN";

@@ -18,23 +18,39 @@ pub fn slice(vm: &mut Vm, args: Args<'_>) -> Outcome {
 
 pub fn trim(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let text = arguments::string(vm, args, 0)?;
-    part_of(vm, text, text.as_str().trim())
+    let trimmed = text.as_str().trim();
+    vm.charge_elements(text.byte_len() - trimmed.len())?;
+    part_of(vm, text, trimmed)
 }
 
 /// A String for `part`, which lies within `whole`.
 #[inline]
 pub fn part_of(vm: &mut Vm, whole: Gc<Str>, part: &str) -> Outcome {
-    if part.len() == whole.byte_len() { Ok(whole.value()) } else { vm.string(part) }
+    if part.len() == whole.byte_len() {
+        Ok(whole.value())
+    } else {
+        vm.charge_bytes(part.len()).and_then(|()| vm.string(part))
+    }
 }
 
 /// `upper`, or else `lower`.
 pub fn change_case<const UPPER: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
+    const MOST_AT_ONCE: usize = 64 << 10;
     let text = arguments::string(vm, args, 0)?;
-    if !text.is_ascii() {
-        vm.heap.check_string_room(text.byte_len())?;
-        return vm.string(&if UPPER { text.as_str().to_uppercase() } else { text.as_str().to_lowercase() });
-    }
     let mut builder = Builder::new();
+    if !text.is_ascii() {
+        // Only the lower case of a sigma depends on its neighbours.
+        let most_at_once = if UPPER || !text.as_str().contains('Σ') { MOST_AT_ONCE } else { usize::MAX };
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let piece;
+            (piece, rest) = rest.split_at(rest.ceil_char_boundary(most_at_once));
+            vm.heap.check_string_room(piece.len())?;
+            vm.charge_elements(piece.len())?;
+            builder.push(vm, &if UPPER { piece.to_uppercase() } else { piece.to_lowercase() })?;
+        }
+        return builder.finish(vm);
+    }
     builder.push(vm, text.as_str())?;
     if UPPER {
         builder.text.make_ascii_uppercase()
@@ -48,6 +64,7 @@ pub fn chars(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let text = arguments::string(vm, args, 0)?;
     let scalars = vm.heap.checked_buffer(text.scalar_count())?;
     for scalar in text.as_str().chars() {
+        vm.charge(1)?;
         scalars.try_push(vm.string(scalar.encode_utf8(&mut [0; 4]))?);
     }
     Ok(vm.heap.array(vm.realm.shape(Standard::Array), scalars))

@@ -32,6 +32,13 @@ fn find(text: &str, part: &str) -> Option<usize> {
     memmem::find(&text[from..], part).map(|at| from + at)
 }
 
+/// As [`find`]. It pays afterwards, for what it has had to read.
+#[inline]
+fn search(vm: &mut Vm, text: &str, part: &str) -> Outcome<Option<usize>> {
+    let found = find(text, part);
+    vm.charge_bytes(found.unwrap_or(text.len()) + part.len()).map(|()| found)
+}
+
 /// The stretches of `text` around each `separator`, which must not be empty.
 fn pieces<'a>(text: &'a str, separator: &'a str) -> impl Iterator<Item = &'a str> {
     let mut rest = Some(text);
@@ -49,26 +56,29 @@ pub fn index_of(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let rest = &text.as_str()[text.byte_offset(from)..];
     // Only the skipped text is counted, so that a loop over every occurrence is linear.
     let scalars = |bytes: usize| if text.is_ascii() { bytes } else { rest[..bytes].chars().count() };
-    Ok(find(rest, part.as_str()).map_or(Value::NULL, |skipped| Value::count(from + scalars(skipped))))
+    Ok(search(vm, rest, part.as_str())?.map_or(Value::NULL, |skipped| Value::count(from + scalars(skipped))))
 }
 
 pub fn contains(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (text, part) = two_strings(vm, args)?;
-    Ok(Value::bool(find(text.as_str(), part.as_str()).is_some()))
+    Ok(Value::bool(search(vm, text.as_str(), part.as_str())?.is_some()))
 }
 
 pub fn starts_with(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (text, part) = two_strings(vm, args)?;
+    vm.charge_for(part.value())?;
     Ok(Value::bool(text.as_str().starts_with(part.as_str())))
 }
 
 pub fn ends_with(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (text, part) = two_strings(vm, args)?;
+    vm.charge_for(part.value())?;
     Ok(Value::bool(text.as_str().ends_with(part.as_str())))
 }
 
 pub fn compare(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (left, right) = two_strings(vm, args)?;
+    vm.charge_bytes(left.byte_len().min(right.byte_len()))?;
     // UTF-8 sorts as its scalars do.
     Ok(Value::int(left.as_str().cmp(right.as_str()) as i64))
 }
@@ -79,10 +89,12 @@ pub fn split(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if separator.byte_len() == 0 {
         return scalars::chars(vm, args);
     }
+    vm.charge_bytes(text.byte_len() + separator.byte_len())?;
     let buffer = vm.heap.buffer(FIRST_ROOM);
     let result = vm.heap.array(vm.realm.shape(Standard::Array), buffer);
     let array = result.as_array().expect("an Array was made");
     for piece in pieces(text.as_str(), separator.as_str()) {
+        vm.charge(1)?;
         let piece = scalars::part_of(vm, text, piece)?;
         array.push(&mut vm.heap, piece)?;
     }
@@ -92,22 +104,30 @@ pub fn split(vm: &mut Vm, args: Args<'_>) -> Outcome {
 pub fn replace(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let ((text, part), replacement) = (two_strings(vm, args)?, arguments::string(vm, args, 2)?);
     let (source, part, replacement) = (text.as_str(), part.as_str(), replacement.as_str());
+    vm.charge_bytes(source.len() + part.len())?;
     if part.is_empty() {
         // As in Rust, the empty String occurs around every scalar.
         let added = replacement.len().saturating_mul(text.scalar_count() + 1);
         vm.heap.check_string_room(added.saturating_add(source.len()))?;
-        return vm.string(&source.replace(part, replacement));
+        return join(vm, source.split(part), replacement);
     }
-    let mut builder = Builder::new();
     let growth = replacement.len().saturating_sub(part.len());
     // Counting takes a search of its own, so it is done only when the result might not fit.
     let size_with = |occurrences: usize| growth.saturating_mul(occurrences).saturating_add(source.len());
-    if vm.heap.check_string_room(size_with(source.len())).is_err() {
-        builder.reserve(vm, size_with(pieces(source, part).count() - 1))?;
+    if size_with(source.len()) > vm.heap.limit() {
+        let count = pieces(source, part).try_fold(0, |count, _| vm.charge(1).map(|()| count + 1))?;
+        vm.heap.check_string_room(size_with(count - 1))?;
     }
-    for (position, piece) in pieces(source, part).enumerate() {
+    join(vm, pieces(source, part), replacement)
+}
+
+#[inline]
+fn join<'a>(vm: &mut Vm, pieces: impl Iterator<Item = &'a str>, separator: &str) -> Outcome {
+    let mut builder = Builder::new();
+    for (position, piece) in pieces.enumerate() {
         if position > 0 {
-            builder.push(vm, replacement)?;
+            vm.charge(1)?;
+            builder.push(vm, separator)?;
         }
         builder.push(vm, piece)?;
     }

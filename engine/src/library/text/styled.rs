@@ -61,6 +61,7 @@ fn join(vm: &mut Vm, args: Args<'_>, count: usize, style: Style) -> Outcome {
     if let [only] = text.parts[..]
         && let Some(wrapped) = StyledText::of(only)
     {
+        vm.charge_elements(wrapped.parts.len())?;
         text = StyledText::clone(&wrapped);
     }
     Ok(text.into_frozen_object(vm))
@@ -85,6 +86,7 @@ fn render(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let (mut output, mut current) = (Builder::new(), Style::default());
     let mut waiting = vec![(args.get(0), current)];
     while let Some((part, style)) = waiting.pop() {
+        vm.charge(1)?;
         if let Some(text) = part.as_str() {
             if is_enabled && style != current {
                 output.push(vm, current.closing())?;

@@ -129,6 +129,7 @@ impl Execution<'_> {
     pub(super) fn spread_arguments(&mut self, list: Reg, src: Reg) -> Outcome<()> {
         let source = self.get(src);
         if let Some(array) = source.as_array() {
+            self.vm.charge_elements(array.len())?;
             return Ok(self.argument_list(list).extend(&mut self.vm.heap, array.buffer())?);
         }
         Err(self.vm.reject(Purpose::Spread, "only an Array can be spread", source))

@@ -107,6 +107,7 @@ impl Execution<'_> {
         let (code, target) = (self.frame.code, self.get(object));
         let declared: HashSet<&Name> = declared.of_parallel(&code.name_lists).iter().collect();
         let mut slots = self.vm.local_slots(self.get(source))?;
+        self.vm.charge_each(slots.len())?;
         slots.retain(|(name, _)| !declared.contains(name));
         let is_taken = |name: Name| target.as_object().is_some_and(|target| target.slot(name).is_some());
         if let Some(&(name, _)) = slots.iter().find(|&&(name, _)| is_taken(name)) {
