@@ -10,6 +10,7 @@ use protos::{Builder, Engine, Threads};
 use protos_std_math::StdMath;
 
 use crate::output::{ErrorOutput, Output};
+use crate::status::{complain, is_closed_output};
 use crate::{providers, timeout};
 
 #[derive(clap::Args)]
@@ -86,7 +87,12 @@ impl Options {
     /// As [`Options::builder`], with the command's own standard streams.
     pub fn builder_with_streams(&self, output: &Output) -> Builder {
         let builder = self.builder().stdin(io::stdin()).stderr(ErrorOutput(output.clone()));
-        builder.buffered_stdout(output.clone(), Output::accept)
+        let for_tasks = output.clone();
+        builder.buffered_stdout(output.clone(), Output::accept).on_task_error(move |error| {
+            if !is_closed_output(&error, &for_tasks) {
+                complain(error);
+            }
+        })
     }
 
     /// Makes the engine, with its providers.

@@ -158,12 +158,19 @@ fn output_comes_before_the_diagnostic() {
 
 #[test]
 fn a_closed_output_ends_it_quietly() {
-    let folder = Folder::new();
-    let mut command = folder.command(&["-e", "while(true) { Error.handle(() => print(1), e => null) }"]);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "1");
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+    let folder = Folder::new().with("actor.protos", "start: () => while(true) { print(1) }");
+    for text in [
+        "while(true) { Error.handle(() => print(1), e => null) }",
+        "(() => while(true) { print(1) }).future()",
+        r#"(() => while(true) { process.stdout().write(Encoding.UTF8.encode("1\n")).value() }).future()"#,
+        r#"Actor.spawn("./actor.protos", "start").termination().value()"#,
+    ] {
+        fs::write(folder.0.path().join("main.protos"), text).unwrap();
+        let mut child = folder.command(&["main.protos"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "1");
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()), "{text}");
+    }
 }
 
 #[cfg(target_os = "linux")]
