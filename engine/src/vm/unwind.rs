@@ -280,6 +280,15 @@ impl Vm {
         }
     }
 
+    /// Goes on unwinding. The cleanup may have begun another error's escape, and then dropped it with a `^`.
+    pub(super) fn unwind_after_cleanup(&mut self, frame: Frame, goal: Goal, value: Value) -> Pc {
+        let is_recorded = |escape: &Escape| escape.cause.is_ok_and(|error| error.same_words(value));
+        if goal == Goal::Host && !self.escape.as_ref().is_some_and(is_recorded) {
+            self.record_escape(Ok(value), Some(frame), Note::of(value).and_then(|note| note.origin.get()), None);
+        }
+        self.unwind(Some(frame), goal, value)
+    }
+
     /// Pops frames until `goal` or a cleanup, and answers where to go on.
     pub(super) fn unwind(&mut self, mut next: Option<Frame>, goal: Goal, value: Value) -> Pc {
         while let Some(frame) = next {
@@ -314,8 +323,6 @@ impl Vm {
         if let Goal::Beyond(home) = goal {
             self.callbacks.leaving_for = Some(home_token(false, home));
             self.escape = Some(Escape::bare(Ok(value)));
-        } else if let Some(Escape { cause: Ok(error), .. }) = &mut self.escape {
-            *error = value;
         }
         self.mark_before_use(0);
         self.has_escaped = true;

@@ -113,7 +113,7 @@ impl Execution<'_> {
             }
             Op::EndEnsure { state } => {
                 if let Some(goal) = Goal::from_value(self.get(state)) {
-                    return Ok(self.vm.unwind(Some(frame), goal, self.get(state + 1)));
+                    return Ok(self.vm.unwind_after_cleanup(frame, goal, self.get(state + 1)));
                 }
             }
             Op::Fail(certain) => return Err(self.certain(certain)),
