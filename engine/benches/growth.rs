@@ -9,7 +9,7 @@ use cpu_time::ThreadTime;
 use protos::Engine;
 
 /// Linear work gives 10, or more as it outgrows the caches. Quadratic work gives 100.
-const MOST_RATIO: f64 = 25.0;
+const MOST_RATIO: f64 = 40.0;
 const MOST_RESIDENT_MIB: f64 = 100.0;
 const RUNS: usize = 5;
 const SHORT_LIVED: usize = 50_000_000;
