@@ -1,6 +1,6 @@
 //! How long an editor waits for the real command, over its pipes. Run it with `cargo bench --bench language_server`.
 
-use std::io::{BufReader, BufWriter};
+use std::io::{BufRead, BufReader, BufWriter, Read};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::time::Instant;
 
@@ -44,14 +44,20 @@ impl Editor {
         message.into().write(&mut self.input).unwrap();
     }
 
-    fn receive(&mut self) -> Message {
-        Message::read(&mut self.output).unwrap().unwrap()
+    /// It is not decoded, since that time is the editor's own.
+    fn receive(&mut self) -> Vec<u8> {
+        let mut header = String::new();
+        while !header.ends_with("\r\n\r\n") {
+            assert!(self.output.read_line(&mut header).unwrap() > 0, "the server has gone");
+        }
+        let mut body = vec![0; header.split_whitespace().nth(1).unwrap().parse().unwrap()];
+        self.output.read_exact(&mut body).unwrap();
+        body
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    fn ask(&mut self, method: &str, params: Value) -> Vec<u8> {
         self.send(Request::new(0.into(), method.into(), params));
-        let Message::Response(response) = self.receive() else { panic!("`{method}` was not answered") };
-        response.response_result.unwrap()
+        self.receive()
     }
 
     /// Replaces the text, and waits for its diagnostics.
@@ -87,6 +93,8 @@ fn main() {
         println!("{:<34}{:>10}{:>10}", format!("{lines} lines"), "median", "worst");
         let prototypes: String = (0..lines / 20).map(|index| PROTOTYPE.replace('#', &index.to_string())).collect();
         let text = format!("{IMPORTS}{prototypes}print(Enemy0.step(1,  2))");
+        let unimported = text.replacen("List:", "Lists:", 1);
+        time("an edit that loses an import", || editor.edit(&unimported));
         time("an edit, to its diagnostics", || editor.edit(&text));
         for (label, method, character) in [
             ("completion after a dot", "completion", 13),
@@ -100,10 +108,10 @@ fn main() {
         ] {
             let params =
                 json!({ "textDocument": { "uri": URI }, "position": { "line": lines + 1, "character": character } });
-            time(label, || {
-                let answer = editor.ask(&format!("textDocument/{method}"), params.clone());
-                assert!(!answer.is_null() && answer != json!([]), "{label}");
-            });
+            let mut ask = || editor.ask(&format!("textDocument/{method}"), params.clone());
+            let answer: Value = serde_json::from_slice(&ask()).unwrap();
+            assert!(!answer["result"].is_null() && answer["result"] != json!([]), "{label}");
+            time(label, || drop(ask()));
         }
     }
     editor.ask("shutdown", Value::Null);

@@ -70,7 +70,6 @@ impl Definition<'_> {
         }
     }
 
-    #[cfg_attr(not(feature = "server"), expect(dead_code))]
     pub fn declaration(&self) -> Member {
         match self {
             Definition::Declared(declared) => declared.member.clone(),

@@ -3,6 +3,8 @@
 //! [`Api`] exports what a host's modules offer, and [`Checker`] finds mistakes in scripts against that. The feature
 //! `server`, which is on by default, adds the language server.
 
+#![cfg_attr(not(feature = "server"), allow(dead_code, reason = "only an editor asks some questions"))]
+
 mod api;
 mod check;
 mod file;

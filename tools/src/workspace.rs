@@ -59,7 +59,6 @@ impl Workspace {
     }
 
     /// Forgets the files that have changed.
-    #[cfg_attr(not(feature = "server"), expect(dead_code))]
     pub fn refresh(&mut self) {
         self.files.forget_changed();
         self.apis.forget_changed();

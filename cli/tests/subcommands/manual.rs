@@ -5,6 +5,7 @@ use crate::Folder;
 #[test]
 fn the_manual_shows_what_happens() {
     let pages = [
+        include_str!("../../../docs/check.md"),
         include_str!("../../../docs/formatting.md"),
         include_str!("../../../docs/packages.md"),
         include_str!("../../../docs/testing.md"),

@@ -1,5 +1,6 @@
-//! The REPL, `format`, `run`, `test` and `--profile`.
+//! The REPL, the subcommands and `--profile`.
 
+mod check;
 mod format;
 mod manual;
 mod packages;

@@ -74,7 +74,6 @@ impl Member {
     }
 
     /// Its doc, and for a type that of its constructor too.
-    #[cfg(feature = "server")]
     pub fn full_doc(&self) -> String {
         let constructor = self.constructor.iter().map(|constructor| constructor.doc.as_str());
         Vec::from_iter([self.doc.as_str()].into_iter().chain(constructor)).join("\n\n").trim().into()

@@ -122,7 +122,11 @@ impl<'a> Pass<'a> {
 
     /// Why the call cannot start, and any advice.
     fn refusal(&self, name: &str, function: &Member, args: &[Arg]) -> Option<(String, Option<String>)> {
-        let parameters = function.parameters.as_deref()?;
+        let Some(parameters) = function.parameters.as_deref() else {
+            let help = Some("to read it, leave out the parentheses".into());
+            let is_data = matches!(&*function.type_name, "Boolean" | "Float" | "Integer" | "String" | "Vec2" | "Vec3");
+            return is_data.then(|| (format!("`{name}` is not a function"), help));
+        };
         // These pass their labels on.
         if function.is_lenient && matches!(&*function.name, "call" | "construct" | "parallel") {
             return None;

@@ -12,6 +12,9 @@ use crate::api::model::named;
 use crate::file::{Binding, File, Origin};
 use crate::infer::Definition;
 
+/// How many of the nearest names a misspelt one is compared with.
+const MOST_COMPARED: usize = 5_000;
+
 /// What `this` can be, from the best known to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum This {
@@ -62,7 +65,7 @@ impl Pass<'_> {
         {
             return Some(format!("the key of a map is an expression: for a String, write `\"{name}\"`"));
         }
-        let visible = file.visible_bindings(id).map(|binding| file.ast.text(binding.name));
+        let visible = file.visible_bindings(id).take(MOST_COMPARED).map(|binding| file.ast.text(binding.name));
         let prelude: Vec<Definition> = self.inference.prelude().collect();
         let prelude = prelude.iter().map(Definition::name);
         let meant = || did_you_mean(name, visible.chain(prelude).chain(["this", "true", "false", "null"]));
@@ -75,7 +78,8 @@ impl Pass<'_> {
     /// The name is created further on, or in a block of the same function.
     fn created_elsewhere(&self, id: ExprId, name: &str) -> Option<String> {
         let file = self.file;
-        let has_name = |binding: &&Binding| file.ast.text(binding.name) == name;
+        let symbol = file.symbol(name)?;
+        let has_name = |binding: &&Binding| binding.name == symbol;
         if let Some(later) = file.visible_bindings(id).find(has_name) {
             let line = line_of(file, later.span.start);
             return Some(format!("`{name}` is not created until line {line}"));

@@ -179,8 +179,13 @@ impl File {
         self.bindings.by_holder.get(&holder).into_iter().flatten().map(|&index| &self.bindings.all[index])
     }
 
+    /// Only a name that the file creates or assigns has one.
+    pub fn symbol(&self, name: &str) -> Option<Symbol> {
+        self.bindings.symbols.get(name).copied()
+    }
+
     pub fn binding(&self, holder: Holder, name: &str) -> Option<&Binding> {
-        let &index = self.bindings.by_place.get(&(holder, *self.bindings.symbols.get(name)?))?;
+        let &index = self.bindings.by_place.get(&(holder, self.symbol(name)?))?;
         Some(&self.bindings.all[index])
     }
 
@@ -208,12 +213,12 @@ impl File {
 
     /// Whether the file gives this slot to an object from outside, as in `module.name: value`.
     pub fn adds_member(&self, name: &str) -> bool {
-        self.bindings.symbols.get(name).is_some_and(|name| self.bindings.added.contains(name))
+        self.symbol(name).is_some_and(|name| self.bindings.added.contains(&name))
     }
 
     /// Whether it assigns this slot of an object from outside.
     pub fn replaces_member(&self, name: &str) -> bool {
-        self.bindings.symbols.get(name).is_some_and(|name| self.bindings.replaced.contains(name))
+        self.symbol(name).is_some_and(|name| self.bindings.replaced.contains(&name))
     }
 
     pub fn removes_slots(&self) -> bool {
@@ -222,6 +227,6 @@ impl File {
 
     /// Whether it gives this slot to any object.
     pub fn creates_slot(&self, name: &str) -> bool {
-        self.bindings.symbols.get(name).is_some_and(|name| self.bindings.slots.contains(name))
+        self.symbol(name).is_some_and(|name| self.bindings.slots.contains(&name))
     }
 }

@@ -149,6 +149,7 @@ fn arguments() {
             ("vec2: import('math:vector').vec2; vec2(1)", "vec2", "takes 2 arguments"),
             ("import('math:vector').quat(1)", "quat", "takes 4 arguments"),
             ("import('mod:tools').twice(1, 2)", "twice", "takes 1 argument"),
+            ("World.spawnEnemy(1).x()", "x", "leave out the parentheses"),
             ("Text.trim()", "trim", "takes 1 argument"),
             ("print(1, 2)", "print", "takes 1 argument"),
         ],
