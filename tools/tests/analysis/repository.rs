@@ -7,9 +7,14 @@ use protos::syntax::Source;
 use protos_tools::{Api, Checker};
 use walkdir::WalkDir;
 
-/// These use names that Rust puts around them, or are templates.
+/// These use names or files that Rust puts around them, hold a program on each line, or are templates.
 fn is_fragment(path: &Path) -> bool {
-    let others = ["engine/tests/io/mocks.protos", "benches/embedding/compile"];
+    let others = [
+        "benches/embedding/compile",
+        "engine/tests/io/mocks.protos",
+        "engine/tests/limits",
+        "examples/host-app/benches",
+    ];
     path.iter().any(|part| part == "src") || others.iter().any(|other| path.starts_with(other))
 }
 
