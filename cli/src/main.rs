@@ -1,5 +1,6 @@
 //! The `protos` command: it runs a program or one of the tools, and turns the outcome into an exit status.
 
+mod allocator;
 mod commands;
 mod declarations;
 mod files;

@@ -11,7 +11,7 @@ use protos_std_math::StdMath;
 
 use crate::output::{ErrorOutput, Output};
 use crate::status::{complain, is_closed_output};
-use crate::{providers, timeout};
+use crate::{allocator, providers, timeout};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -67,6 +67,7 @@ impl Options {
         builder = builder.jit(!self.no_jit).jit_log(self.jit_log).perf_map(self.perf_map);
         builder = builder.threads(self.threads.unwrap_or_else(|| Threads::Pool(cores().get())));
         if let Some(bytes) = self.max_memory {
+            allocator::return_large_blocks();
             builder = builder.max_memory(bytes);
         }
         if let Some(core) = core_under_home() {

@@ -10,8 +10,10 @@ use crate::host::{Host, TIERS, assert_passes, check_each, passes};
 
 const FUEL: u64 = 100_000;
 
-/// Each limit, and how an error names it.
-const LIMITS: [(fn(Builder) -> Builder, &str); 2] = [
+/// How to set it, and how an error names it.
+type Limit = (fn(Builder) -> Builder, &'static str);
+
+const LIMITS: [Limit; 2] = [
     (|builder| builder.fuel(FUEL), "`fuel`"),
     (|builder| builder.time_limit(Duration::from_millis(100)), "`time_limit`"),
 ];
