@@ -271,12 +271,15 @@ pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let Some(value) = awaited.and_then(Future::resolution).filter(|_| !task.is_asked_to_cancel()) else {
         return unusual_turn(scheduler, vm, task, awaited);
     };
-    let resume = |place: &mut Option<Fiber>| {
-        let fiber = place.as_mut().filter(|fiber| fiber.is_plain())?;
-        begin_turn(scheduler, task);
-        Some(vm.resume_plain(fiber, value))
-    };
-    match task.lend_fiber(resume).flatten() {
+    let resumed = task.lend_fiber(
+        #[inline(always)]
+        |place| {
+            let fiber = place.as_mut().filter(|fiber| fiber.is_plain())?;
+            begin_turn(scheduler, task);
+            Some(vm.resume_plain(fiber, value))
+        },
+    );
+    match resumed.flatten() {
         Some(exit) => end_turn(scheduler, vm, task, exit),
         None => unusual_turn(scheduler, vm, task, awaited),
     }
