@@ -15,7 +15,7 @@ use crate::output::Output;
 use crate::status::is_closed_output;
 
 const HELP: &str = "\
-Type an expression to see its value. It goes on over more lines while a bracket or an operator is open.
+Type an expression to see its value. It goes on while a bracket is open.
 `name: value` creates a name for all later inputs, and `name = value` changes it.
 
 Tab       completes a name or a member
@@ -29,6 +29,9 @@ pub fn run(options: &Options, output: &Output) -> protos::Result<()> {
     let mut editor = None;
     if io::stdin().is_terminal() && io::stdout().is_terminal() {
         editor = Some(Editor::new(&engine).map_err(unreadable)?);
+        // The editor reads Ctrl-C as a key, so this signal comes only while an input runs.
+        let interrupter = engine.borrow().interrupter();
+        _ = ctrlc::set_handler(move || interrupter.interrupt());
         show(output, concat!("Protos ", env!("CARGO_PKG_VERSION"), ". Type :help for help, or Ctrl-D to leave."))?;
     }
     for number in 1.. {
