@@ -22,9 +22,12 @@ pub struct Workspace {
     pub open: HashMap<PathBuf, Rc<File>>,
     files: Cache<Result<Rc<File>, String>>,
     apis: Cache<Result<Rc<Api>, String>>,
-    /// By folder: the files in it that import each path.
-    importers: RefCell<HashMap<PathBuf, HashMap<PathBuf, Vec<Rc<File>>>>>,
+    /// By folder.
+    importers: RefCell<HashMap<PathBuf, Importers>>,
 }
+
+/// The files of one folder that import each path.
+type Importers = HashMap<PathBuf, Vec<Rc<File>>>;
 
 type Stamp = Option<(SystemTime, u64)>;
 
@@ -115,7 +118,7 @@ impl Workspace {
     fn importers_of(&self, path: &Path) -> Vec<Rc<File>> {
         let folder = path.parent().unwrap_or(path);
         let survey = || {
-            let mut importers: HashMap<_, Vec<_>> = HashMap::default();
+            let mut importers = Importers::default();
             let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
             for file in paths.filter(|path| is_script(path)).filter_map(|path| self.file(&path).ok()) {
                 imported_paths(&file).for_each(|path| importers.entry(path).or_default().push(file.clone()));

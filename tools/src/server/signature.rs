@@ -83,5 +83,5 @@ fn function(view: &View, callee: Leaf) -> Option<Member> {
         }
         _ => inference.callable(&held)?.declaration(),
     };
-    declared.parameters.is_some().then(|| Member { name, ..declared })
+    declared.parameters.is_some().then_some(Member { name, ..declared })
 }
