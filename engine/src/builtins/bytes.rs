@@ -10,7 +10,7 @@ pub const METHODS: &[Native] = &[
     Native::exact("at", 1, at).pure(),
     Native::exact("atPut", 2, at_put).changing(Effects::Elements),
     Native::exact("add", 1, add).changing(Effects::Elements),
-    Native::exact("removeAt", 1, remove_at),
+    Native::exact("removeAt", 1, remove_at).changing(Effects::Elements),
     Native::exact("each", 1, each),
 ];
 

@@ -5,7 +5,7 @@ use crate::heap::Value;
 use crate::vm::{Args, Limit, Native, Outcome, Purpose, Script, ScriptFunction, Vm};
 
 pub const METHODS: &[Native] = &[
-    Native::exact("not", 0, |vm, args| Ok(Value::bool(!boolean(vm, args)?))),
+    Native::exact("not", 0, |vm, args| Ok(Value::bool(!boolean(vm, args)?))).pure(),
     Native::exact("ifTrue", 1, |vm, args| run_if(vm, args, true)),
     Native::exact("ifFalse", 1, |vm, args| run_if(vm, args, false)),
     Native::exact("ifTrueIfFalse", 2, if_true_if_false),

@@ -18,8 +18,8 @@ pub enum Encoding {
 }
 
 const METHODS: &[Native] = &[
-    Native::exact("encode", 1, |vm, args| this(vm, args)?.encode_argument(vm, args)),
-    Native::exact("decode", 1, |vm, args| this(vm, args)?.decode_argument(vm, args)),
+    Native::exact("encode", 1, |vm, args| this(vm, args)?.encode_argument(vm, args)).pure(),
+    Native::exact("decode", 1, |vm, args| this(vm, args)?.decode_argument(vm, args)).pure(),
 ];
 
 pub fn install(realm: &mut RealmBuilder) {

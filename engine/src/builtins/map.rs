@@ -34,13 +34,14 @@ impl<const BY_IDENTITY: bool> Methods<BY_IDENTITY> {
 pub const ADD_ENTRY: &Native = &Native::exact("%{ }", 2, add_entry).pure();
 
 /// For the engine's scripts: `snapshot(map)` is a copy that overrides nothing, with the same recorded hashes.
-pub const SNAPSHOT: &[Native] = &[Native::exact("snapshot", 1, |vm, args| copy(vm, map_argument(args)))];
+pub const SNAPSHOT: &[Native] = &[Native::exact("snapshot", 1, |vm, args| copy(vm, map_argument(args))).pure()];
 
 /// For the engine's scripts: `plain(map).each(...)` walks a snapshot of the entries, whatever the Map overrides.
 pub const PLAIN: &[Native] = &[Native::exact("plain", 1, |vm, args| {
     let map = map_argument(args);
     Ok(if map.object.is_pristine() { args.get(0) } else { vm.heap.map_view(vm.realm.shape(Standard::Map), map) })
-})];
+})
+.pure()];
 
 /// The steps of a search. Each takes the Map first.
 const STEPS: &[Native] = &[

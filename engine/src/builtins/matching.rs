@@ -3,18 +3,19 @@
 use super::{arguments, array, control, map};
 use crate::diagnostics::display;
 use crate::heap::Value;
-use crate::vm::{Args, Native, Outcome, Script, ScriptFunction, Standard, Vm, describe};
+use crate::vm::{Args, Effects, Native, Outcome, Script, ScriptFunction, Standard, Vm, describe};
 
-pub const OBJECT_METHODS: &[Native] = &[Native::exact("match", 1, match_equal), Native::exact("caseOf", 1, case_of)];
-pub const ANY_METHODS: &[Native] = &[Native::exact("match", 1, |_, _| Ok(Value::TRUE))];
-pub const CAPTURE_METHODS: &[Native] = &[Native::exact("match", 1, |vm, args| vm.array_of(args.from(0)))];
+pub const OBJECT_METHODS: &[Native] =
+    &[Native::exact("match", 1, match_equal).pure(), Native::exact("caseOf", 1, case_of)];
+pub const ANY_METHODS: &[Native] = &[Native::exact("match", 1, |_, _| Ok(Value::TRUE)).pure()];
+pub const CAPTURE_METHODS: &[Native] = &[Native::exact("match", 1, |vm, args| vm.array_of(args.from(0))).pure()];
 pub const ARRAY_METHODS: &[Native] = &[Native::exact("match", 1, match_array)];
 pub const MAP_METHODS: &[Native] = &[Native::exact("match", 1, match_map)];
 
 const INTRINSICS: &[Native] = &[
-    Native::exact("copy", 1, copy),
-    Native::exact("join", 2, join),
-    Native::exact("append", 2, append),
+    Native::exact("copy", 1, copy).pure(),
+    Native::exact("join", 2, join).changing(Effects::Elements),
+    Native::exact("append", 2, append).changing(Effects::Elements),
     Native::exact("noCase", 1, no_case),
 ];
 

@@ -47,8 +47,8 @@ const NUMBER: &[Native] = &[
     Native::exact(">", 1, |vm, args| order(vm, args, Ordering::is_gt)).pure(),
     Native::exact(">=", 1, |vm, args| order(vm, args, Ordering::is_ge)).pure(),
     Native::exact("hash", 0, |vm, args| member::<ANY>(vm, args).and_then(|_| object::hash(vm, args))).pure(),
-    Native::exact("real", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.real()))),
-    Native::exact("imaginary", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.imaginary()))),
+    Native::exact("real", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.real()))).pure(),
+    Native::exact("imaginary", 0, |vm, args| unary::<ANY>(vm, args, |number| Ok(number.imaginary()))).pure(),
 ];
 
 /// What each of the four families holds as its own slots.
@@ -78,7 +78,11 @@ const INTEGER_ONLY: &[Native] = &[
     Native::exact("bitXor", 1, |vm, args| binary::<INTEGER>(vm, args, Number::bit_xor)).pure(),
     Native::exact("shiftLeft", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_left)).pure(),
     Native::exact("shiftRight", 1, |vm, args| binary::<INTEGER>(vm, args, Number::shift_right)).pure(),
-    Native::exact("bitNot", 0, |vm, args| unary::<INTEGER>(vm, args, Number::bit_not)).pure(),
+    Native::exact("bitNot", 0, |vm, args| match args.this().as_int() {
+        Some(int) => Ok(Value::int(!int)),
+        None => unary::<INTEGER>(vm, args, Number::bit_not),
+    })
+    .pure(),
     Native::exact("construct", 1, |vm, args| convert(vm, args, Standard::Integer, Number::to_integer)).pure(),
 ];
 
@@ -93,7 +97,7 @@ const FLOAT_ONLY: &[Native] = &[Native::exact("construct", 1, |vm, args| {
 })
 .doing(Intrinsic::ToFloat)];
 
-const COMPLEX_ONLY: &[Native] = &[Native::exact("construct", 2, complex)];
+const COMPLEX_ONLY: &[Native] = &[Native::exact("construct", 2, complex).pure()];
 
 #[inline]
 fn member<const FAMILY: usize>(vm: &mut Vm, args: Args<'_>) -> Outcome {

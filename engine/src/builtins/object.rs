@@ -7,8 +7,8 @@ use crate::vm::{Args, Native, Outcome, Vm, describe};
 pub const METHODS: &[Native] = &[
     Native::exact("hasSlot", 1, has_slot).pure(),
     Native::exact("slotValue", 1, |vm, args| local_slot(vm, args).map(|(_, value)| value)).pure(),
-    Native::exact("slotNames", 0, slot_names),
-    Native::exact("parent", 0, parent),
+    Native::exact("slotNames", 0, slot_names).pure(),
+    Native::exact("parent", 0, parent).pure(),
     Native::exact("removeSlot", 1, remove_slot),
     Native::exact("close", 0, |vm, args| restrict(vm, args, State::Closed)),
     Native::exact("freeze", 0, |vm, args| restrict(vm, args, State::Frozen)),
@@ -16,7 +16,7 @@ pub const METHODS: &[Native] = &[
     Native::exact("alias", 2, alias),
     Native::intercepted("call"),
     Native::intercepted("construct"),
-    Native::exact("init", 0, |_, args| Ok(args.this())),
+    Native::exact("init", 0, |_, args| Ok(args.this())).pure(),
     Native::exact("==", 1, |vm, args| {
         vm.charge_comparison(args.this(), args.get(0))?;
         Ok(Value::bool(args.this().is_identical(args.get(0))))

@@ -12,12 +12,12 @@ pub struct Methods<const UP: bool>;
 
 impl<const UP: bool> Methods<UP> {
     pub const TABLE: &'static [Native] = &[
-        Native::any("construct", construct::<UP>),
+        Native::any("construct", construct::<UP>).pure(),
         Native::exact("init", 2, init::<UP>),
         Native::exact("each", 1, |vm, args| vm.forward(args, if UP { &EACH_UP } else { &EACH_DOWN })),
         Native::exact("eachStep", 2, each_step::<UP>),
-        Native::exact("invert", 0, |vm, args| mirror::<UP>(vm, args, 0)),
-        Native::exact("reverse", 0, |vm, args| mirror::<UP>(vm, args, if UP { -1 } else { 1 })),
+        Native::exact("invert", 0, |vm, args| mirror::<UP>(vm, args, 0)).pure(),
+        Native::exact("reverse", 0, |vm, args| mirror::<UP>(vm, args, if UP { -1 } else { 1 })).pure(),
     ];
 }
 
@@ -33,7 +33,10 @@ fn prototype(up: bool) -> Standard {
 
 /// Whether counting from one Integer to the other goes up. Nothing, if they are equal.
 fn goes_up(from: Value, to: Value) -> Option<bool> {
-    let ordering = from.both_numbers(to, Number::compare)?.ok()??;
+    let ordering = match from.as_int().zip(to.as_int()) {
+        Some((from, to)) => from.cmp(&to),
+        None => from.both_numbers(to, Number::compare)?.ok()??,
+    };
     ordering.is_ne().then_some(ordering == Ordering::Less)
 }
 
@@ -60,7 +63,8 @@ fn construct<const UP: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
 fn init<const UP: bool>(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let realm = vm.realm;
     let is_child = |this: Value| this.as_object().filter(|this| realm.is(this.shape().parent, prototype(UP)));
-    let range = arguments::receiver(vm, args, &format!("a direct child of `{}`", prototype(UP).name()), is_child)?;
+    let expected = if UP { "a direct child of `Range`" } else { "a direct child of `InvertedRange`" };
+    let range = arguments::receiver(vm, args, expected, is_child)?;
     let (start, stop) = bounds_given(vm, args)?;
     if goes_up(start, stop) == Some(!UP) {
         return Err(vm.fail(format!("the bounds of `{}` are in the wrong order", prototype(UP).name())));

@@ -40,6 +40,9 @@ pub enum Constant {
     BigInt(u32),
     Str(Symbol),
     Absent,
+    /// The prelude's own, whatever the names have come to mean.
+    Map,
+    Any,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -345,6 +348,7 @@ pub enum Op {
         first: Reg,
         count: u16,
     },
+    /// If `src` is `list`, it only checks that that is an Array.
     SpreadArguments {
         list: Reg,
         src: Reg,

@@ -270,7 +270,7 @@ impl Resolver<'_> {
                 let is_complex = self.walk_operands(expr);
                 let selector = self.selectors[selector.0 as usize];
                 let control = Control::of(ast, &self.found, selector, receiver, args.of(&ast.args));
-                for block in control.into_iter().flat_map(Control::blocks) {
+                for block in control.into_iter().flat_map(|control| control.blocks(ast)) {
                     let scope = self.found.scope_of(block);
                     let is_guarded = control.is_some_and(Control::is_guarded);
                     self.found.scopes[scope.0 as usize].role =

@@ -1,8 +1,10 @@
 //! The selectors that the compiler treats specially, and the sends that it inlines.
 
+use hashbrown::HashSet;
+
 use super::bytecode::{Arithmetic, BinaryOp, Comparison, IntegerOp, UnaryOp};
 use super::scopes::Scopes;
-use crate::syntax::ast::{Arg, Ast, Expr, ExprId};
+use crate::syntax::ast::{Arg, Ast, Expr, ExprId, Run, Symbol};
 
 /// The names of `Object`'s slots. A bare name in an object body can reach these through `this`.
 pub const OBJECT_SELECTORS: &[&str] = &[
@@ -63,6 +65,7 @@ pub enum Selector {
     IfNull {
         when: bool,
     },
+    CaseOf,
 }
 
 impl Selector {
@@ -107,6 +110,7 @@ impl Selector {
             "handle" => Selector::Handle,
             "ifNull" => Selector::IfNull { when: true },
             "ifNotNull" => Selector::IfNull { when: false },
+            "caseOf" => Selector::CaseOf,
             _ => Selector::Other,
         }
     }
@@ -162,6 +166,13 @@ pub enum Control {
         when: bool,
         block: ExprId,
     },
+    /// `caseOf` on a Map literal whose keys are distinct constants, but for a last `Any`.
+    Switch {
+        subject: ExprId,
+        factory: ExprId,
+        /// Each key, and then its block.
+        cases: Run<ExprId>,
+    },
 }
 
 impl Control {
@@ -209,13 +220,29 @@ impl Control {
             (Selector::IfNull { when }, &[Arg::Positional(argument)]) => {
                 Control::IfNull { subject: receiver, when, block: block(argument, usize::from(!when))? }
             }
+            (Selector::CaseOf, &[Arg::Positional(map)]) => {
+                let Expr::Map { factory, entries: cases } = ast.expr(map) else { return None };
+                let pairs = cases.of(&ast.sequences).as_chunks().0;
+                let is_plain = scopes.candidates_of(factory).is_empty()
+                    && pairs.iter().all(|&[_, action]| block(action, 0).is_some());
+                (is_plain && has_plain_keys(ast, scopes, pairs)).then_some(Control::Switch {
+                    subject: receiver,
+                    factory,
+                    cases,
+                })?
+            }
             _ => return None,
         })
     }
 
     /// The Closure literals that are inlined.
-    pub fn blocks(self) -> impl Iterator<Item = ExprId> {
+    pub fn blocks(self, ast: &Ast) -> impl Iterator<Item = ExprId> {
+        let mut others: &[ExprId] = &[];
         let (first, second) = match self {
+            Control::Switch { cases, .. } => {
+                others = cases.of(&ast.sequences);
+                (others[1], None)
+            }
             Control::If { then, otherwise, .. } => (then, otherwise),
             Control::Loop { condition, body, .. } => (condition, Some(body)),
             Control::Ensure { body, cleanup: other } | Control::Handle { body, handler: other, .. } => {
@@ -226,11 +253,41 @@ impl Control {
             | Control::Count { body: block, .. }
             | Control::IfNull { block, .. } => (block, None),
         };
-        std::iter::once(first).chain(second)
+        std::iter::once(first).chain(second).chain(others.iter().copied().skip(3).step_by(2))
     }
 
     /// A fresh Closure literal has no slots and `Object` is frozen, so a send to one needs no guard.
     pub fn is_guarded(self) -> bool {
         !matches!(self, Control::Loop { .. } | Control::Ensure { .. })
     }
+}
+
+/// Whether the keys are one or more distinct constants, and then perhaps an `Any` that is no local.
+fn has_plain_keys(ast: &Ast, scopes: &Scopes, cases: &[[ExprId; 2]]) -> bool {
+    #[derive(PartialEq, Eq, Hash)]
+    enum Key {
+        Null,
+        Bool(bool),
+        Int(i64),
+        Str(Symbol),
+    }
+
+    let constant = |key: ExprId| match ast.expr(key) {
+        Expr::Null => Some(Key::Null),
+        Expr::Bool(value) => Some(Key::Bool(value)),
+        Expr::Int(value) => Some(Key::Int(value)),
+        Expr::Str(text) => Some(Key::Str(text)),
+        Expr::Send { receiver, selector, args } if ast.text(selector) == "negated" => {
+            match (ast.expr(receiver), args.of(&ast.args)) {
+                (Expr::Int(value), []) => Some(Key::Int(-value)),
+                _ => None,
+            }
+        }
+        _ => None,
+    };
+    let Some((&[last, _], others)) = cases.split_last() else { return false };
+    let is_any = matches!(ast.expr(last), Expr::Lookup(name) if ast.text(name) == "Any");
+    let has_any = is_any && !others.is_empty() && scopes.candidates_of(last).is_empty();
+    let mut seen = HashSet::new();
+    (if has_any { others } else { cases }).iter().all(|&[key, _]| constant(key).is_some_and(|key| seen.insert(key)))
 }

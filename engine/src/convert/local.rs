@@ -131,7 +131,7 @@ impl Machine for Vm {
 
     fn new_bytes(&mut self, octets: &[u8]) -> Fallible {
         self.pay(octets.len())?;
-        let buffer = self.heap.buffer_of(octets.iter().copied())?;
+        let buffer = self.heap.octets(octets)?;
         Ok(self.heap.bytes(self.realm.shape(Standard::Bytes), buffer))
     }
 

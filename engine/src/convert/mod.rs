@@ -278,6 +278,14 @@ impl<'s> Outgoing<'s> {
         Outgoing { machine, brand: PhantomData }
     }
 
+    /// An element of an Array or a List, as it is stored.
+    #[inline]
+    pub fn element(&mut self, sequence: Converted<'s>, index: usize) -> Option<Converted<'s>> {
+        // SAFETY: the pointer is good until the next safepoint.
+        let elements = unsafe { &*self.machine.elements(sequence.0)? };
+        elements.get(index).copied().map(Converted::new)
+    }
+
     /// A fresh, open object with these slots. A name may not be repeated.
     pub fn object(&mut self, slots: &[(&str, Converted<'s>)]) -> Result<Converted<'s>, ConversionError> {
         let mut pairs = smallvec::SmallVec::<[heap::Value; 16]>::new();

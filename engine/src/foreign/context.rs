@@ -8,8 +8,8 @@ use crate::Result;
 use crate::convert::machine::Machine;
 use crate::convert::{self, FromScript, Incoming, IntoArgs, IntoScript, SlotName, Value, name_of};
 use crate::diagnostics::{Error, ErrorKind};
-use crate::heap::{self, Keep};
-use crate::vm::{Departure, Raised, Vm};
+use crate::heap::{self, Gc, Keep, Sequence};
+use crate::vm::{Departure, Outcome, Raised, Vm};
 
 /// What a provider's function needs of an engine, beyond conversions.
 pub(super) trait Caller: Machine {
@@ -102,6 +102,27 @@ impl<'c> Context<'c> {
         Ok(Value::new(self.caller, value))
     }
 
+    /// Rearranges an Array or a List in place, as `atPut` would: place `i` gets the element that was at `order[i]`.
+    pub fn reorder(&mut self, sequence: impl AsRef<Value>, order: &[usize]) -> Result<()> {
+        let value = self.start(&sequence, "the sequence")?;
+        let size = self.caller.elements(value).map(|elements| elements.len());
+        if size != Some(order.len()) || order.iter().any(|&from| from >= order.len()) {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "`reorder` needs an Array or a List, and an index for each place",
+            ));
+        }
+        if let Some(vm) = self.caller.as_linked()
+            && let Some(plain) = value.as_sequence().filter(|plain| plain.object.is_pristine_and_open())
+        {
+            return reorder_plain(vm, plain, order).map_err(|raised| Thrown::error(vm, raised));
+        }
+        let elements: Vec<Value> = self.convert(&sequence)?;
+        (0usize..)
+            .zip(order)
+            .try_for_each(|(place, &from)| self.send::<()>(&sequence, "atPut", (place, &elements[from])))
+    }
+
     /// As [`Engine::lend`](crate::Engine::lend). It lets callbacks use a `#[lent]` value that this function holds.
     pub fn lend<T: 'static, R>(&mut self, value: &mut T, run: impl FnOnce(&mut Self) -> R) -> R {
         super::lend(self.caller.id(), value, || run(self))
@@ -136,6 +157,15 @@ impl<'c> Context<'c> {
         // SAFETY: the context is borrowed for all of `'a`, and nothing else can make the engine collect.
         T::from_script(unsafe { Incoming::new(self.caller, value, &copied) }).map_err(|error| error.report(subject))
     }
+}
+
+fn reorder_plain(vm: &mut Vm, sequence: Gc<Sequence>, order: &[usize]) -> Outcome<()> {
+    vm.charge_each(order.len())?;
+    let buffer = sequence.rewritable(&mut vm.heap, 0..order.len())?;
+    let places = buffer.places();
+    let moved: Vec<heap::Value> = order.iter().map(|&from| places[from].get()).collect();
+    places.iter().zip(moved).for_each(|(place, element)| place.set_unbarriered(element));
+    Ok(())
 }
 
 impl fmt::Debug for Context<'_> {

@@ -197,14 +197,23 @@ impl Heap {
         elements: impl ExactSizeIterator<Item = E>,
     ) -> Result<Gc<Buffer<E>>, OutOfMemory> {
         let buffer = self.checked_buffer(elements.len())?;
-        elements.for_each(|element| assert!(buffer.try_push(element)));
+        let mut len = 0;
+        for (index, element) in (0..buffer.capacity()).zip(elements) {
+            // SAFETY: the index is below the capacity.
+            unsafe { buffer.tail::<E>().add(index).write(element) };
+            len += 1;
+        }
+        // Setting it only once lets the loop be a plain fill or copy.
+        buffer.len.set(len);
         Ok(buffer)
     }
 
     /// A buffer that holds exactly `octets`, copied as one block.
-    pub fn octets(&mut self, octets: &mut [u8]) -> Result<Gc<Buffer<u8>>, OutOfMemory> {
+    pub fn octets(&mut self, octets: &[u8]) -> Result<Gc<Buffer<u8>>, OutOfMemory> {
         let buffer = self.checked_buffer::<u8>(octets.len())?;
-        buffer.append(Cell::from_mut(octets).as_slice_of_cells());
+        // SAFETY: the buffer is new, and has room for them.
+        unsafe { buffer.tail::<u8>().copy_from_nonoverlapping(octets.as_ptr(), octets.len()) };
+        buffer.len.set(buffer.capacity);
         Ok(buffer)
     }
 

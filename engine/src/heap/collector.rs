@@ -340,6 +340,7 @@ impl Heap {
         roots.forget_unmarked(&self.marker);
         self.names.forget_unmarked(&self.marker);
         self.transitions.retain(|_, shape| self.marker.is_marked(*shape));
+        self.recent_steps.fill(None);
         self.space.start_sweeping();
         self.phase = Phase::Resting;
         self.live_bytes += self.pinned_bytes + self.identities.forget_unmarked(&self.marker);

@@ -86,6 +86,8 @@ pub struct Heap {
     names: Names,
     /// The edges of the shape trees, held weakly.
     transitions: HashMap<(ShapeRef, Transition), ShapeRef>,
+    /// Where some of those edges led lately, which spares hashing them. It is emptied before any shape is freed.
+    recent_steps: [Option<ShapeRef>; shape::RECENT_STEPS],
     shape_serial: u32,
 }
 
@@ -121,6 +123,7 @@ impl Heap {
             identities: Identities::default(),
             names,
             transitions: HashMap::new(),
+            recent_steps: [None; shape::RECENT_STEPS],
             shape_serial: 0,
         }
     }

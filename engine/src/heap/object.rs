@@ -91,7 +91,8 @@ impl Object {
 
     /// The local slots, in no promised order.
     pub fn entries(&self) -> Vec<(Name, Value)> {
-        self.shape().names().into_iter().zip(self.slots().iter().map(Slot::get)).collect()
+        let slots = self.slots();
+        self.shape().map_names(|index, name| (name, slots[index].get()))
     }
 
     /// Adds a slot if there is inline room, and answers whether there was.
@@ -277,6 +278,27 @@ impl Heap {
         if object.header.has(OUT_OF_LINE) && extended.slot_count() <= MOST_INLINE_SLOTS {
             extended.expect_slots();
         }
+    }
+
+    /// Gives `object` all the slots of `source` at once, if it has none and the two can share a shape.
+    #[inline]
+    pub fn try_copy_slots(&mut self, object: Gc<Object>, source: Gc<Object>) -> bool {
+        let blank = object.shape();
+        let is_blank = blank.slot_count() == 0 && blank.state == State::Open && !blank.is_unique();
+        let suits = |shape: &ShapeRef| is_blank && shape.parent.same_words(blank.parent);
+        let Some(shape) = source.shape().before_restriction().filter(suits) else { return false };
+        let slots = source.slots();
+        if slots.len() > object.header.extra.get() as usize {
+            self.move_slots_out(object, slots.len()).append(slots);
+        } else {
+            // SAFETY: there is inline room for them. If the two objects are one, there are none.
+            unsafe { object.slots.get().as_ptr().copy_from(slots.as_ptr(), slots.len()) };
+        }
+        if !slots.is_empty() {
+            object.header.set_flags(PRISTINE, false);
+            self.shade_cell(object.shape.replace(shape));
+        }
+        true
     }
 
     /// Stores the value of a slot that the shape does not have yet.

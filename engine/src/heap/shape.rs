@@ -18,6 +18,8 @@ use super::{Boxed, Gc, Heap, Marker, Name, Raw, Trace, Value};
 /// Lookup in the tree is linear, so larger objects get a dictionary.
 pub const MOST_TREE_SLOTS: usize = 64;
 
+pub(super) const RECENT_STEPS: usize = 64;
+
 pub type ShapeRef = Gc<Boxed<Shape>>;
 
 /// What may still be done to an object.
@@ -127,10 +129,21 @@ impl Shape {
 
     /// The slot names, by index.
     pub fn names(&self) -> Vec<Name> {
+        self.map_names(|_, name| name)
+    }
+
+    /// What `make` answers for each slot's index and name, by index.
+    #[inline]
+    pub(super) fn map_names<T>(&self, make: impl Fn(usize, Name) -> T) -> Vec<T> {
         if let Some(dictionary) = self.dictionary() {
-            return dictionary.names.keys().copied().collect();
+            return dictionary.names.keys().enumerate().map(|(index, &name)| make(index, name)).collect();
         }
-        let mut names: Vec<Name> = self.steps().filter_map(|shape| shape.added).collect();
+        let mut names = Vec::with_capacity(self.slot_count());
+        for shape in self.steps() {
+            if let Some(name) = shape.added {
+                names.push(make(shape.slot_count() - 1, name));
+            }
+        }
         names.reverse();
         names
     }
@@ -161,6 +174,12 @@ impl Shape {
 }
 
 impl ShapeRef {
+    /// For a shape in the tree, the one with the same slots that is open.
+    pub(super) fn before_restriction(self) -> Option<ShapeRef> {
+        let mut steps = std::iter::successors(Some(self).filter(|_| !self.is_unique()), |shape| shape.previous);
+        steps.find(|shape| shape.state == State::Open).filter(|open| open.slot_count() == self.slot_count())
+    }
+
     /// Tells the root of this tree how many slots its objects come to need, so that the next is born with room.
     pub(super) fn expect_slots(self) {
         let root = std::iter::successors(Some(self), |shape| shape.previous).last().unwrap_or(self);
@@ -241,17 +260,25 @@ impl Heap {
     }
 
     /// The shape one step down the tree from `from`.
+    #[inline]
     pub(super) fn transition(&mut self, from: ShapeRef, step: Transition) -> ShapeRef {
-        if let Some(&shape) = self.transitions.get(&(from, step)) {
-            self.shade_cell(shape);
-            return shape;
-        }
-        // The new shape is born marked and never scanned, and the object that leaves `from` may be its last holder.
-        self.shade_cell(from);
         let (state, added) = match step {
             Transition::Add(name) => (from.state, Some(name)),
             Transition::Restrict(state) => (state, None),
         };
+        let place = (from.serial as usize ^ added.map_or(0, |name| name.string().address() >> 4)) % RECENT_STEPS;
+        let is_it = |shape: &ShapeRef| shape.previous == Some(from) && shape.added == added && shape.state == state;
+        let shape = self.recent_steps[place].filter(is_it).or_else(|| self.transitions.get(&(from, step)).copied());
+        let shape = shape.unwrap_or_else(|| self.new_step(from, step, state, added));
+        self.recent_steps[place] = Some(shape);
+        self.shade_cell(shape);
+        shape
+    }
+
+    #[cold]
+    fn new_step(&mut self, from: ShapeRef, step: Transition, state: State, added: Option<Name>) -> ShapeRef {
+        // The new shape is born marked and never scanned, and the object that leaves `from` may be its last holder.
+        self.shade_cell(from);
         let count = Cell::new(from.count.get() + u32::from(added.is_some()));
         let shape = Shape { count, previous: Some(from), added, ..self.shape(from.parent, state) };
         let shape = self.boxed(shape);

@@ -9,7 +9,7 @@ use crate::vm::{Args, Native, Outcome, Problem, Standard, Vm};
 pub static LIBRARY: Library = Library {
     fill: |vm, module| vm.define(module, "TimedOut", vm.realm.object(Standard::TimedOut).value()),
     ..Library::of(&[
-        Native::exact("now", 0, |vm, _| Ok(Value::float(time::now(vm)))),
+        Native::exact("now", 0, |vm, _| Ok(Value::float(time::now(vm)))).pure(),
         Native::exact("nextFrame", 0, time::next_frame),
         Native::exact("after", 1, |vm, args| Ok(timer(vm, args, 0)?.value())),
         Native::exact("timeout", 2, timeout),

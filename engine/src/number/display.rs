@@ -43,7 +43,7 @@ fn write_float(f: &mut fmt::Formatter<'_>, value: f64) -> fmt::Result {
     } else if value.is_infinite() {
         f.write_str(if value < 0.0 { "-Infinity" } else { "Infinity" })
     } else if value == 0.0 || (1e-3..1e7).contains(&value.abs()) {
-        write!(f, "{value}{}", if value.fract() == 0.0 { ".0" } else { "" })
+        f.write_str(zmij::Buffer::new().format_finite(value))
     } else if has_one_digit(value) {
         // Java fills the place after the point with the nearest digit, as in 4.9E-324.
         write!(f, "{value:.1E}")

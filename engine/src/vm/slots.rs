@@ -26,7 +26,11 @@ impl Vm {
         let Some(closure) = stored.as_closure() else { return Ok(stored) };
         let bound = self.heap.bound(self.realm.shape(Standard::Object), closure, receiver, home);
         if let Some((from, to)) = stored.as_object().zip(bound.as_object()).filter(|(from, _)| !from.is_pristine()) {
-            self.add_slots(to, from.entries())?;
+            match self.heap.try_copy_slots(to, from) {
+                // The price is that of `add_slots`, whatever the shapes.
+                true => self.heap.spend_on(from.slots().len() * size_of::<(Name, Value)>()),
+                false => self.add_slots(to, from.entries())?,
+            }
         }
         Ok(bound)
     }

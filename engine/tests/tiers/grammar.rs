@@ -137,6 +137,7 @@ const INTEGERS: Forms = &[
     (1, "((p, q: p + $i, ...rest) => q + rest.size())($i)"),
     (1, "((p: $i, q: $i) => p - q)(q: $i)"),
     (1, "{ run: () => { for(k in $l) { apply(p => { if($b) { ^$i } }, k) }; $i } }.run()"),
+    (1, "($i).caseOf(%{ 0: () => $i; \"one\": () => $i; 3: () => $i; Any: () => $i })"),
     (1, "$l.size().caseOf(%{ 4: () => $i; Capture: p => p })"),
     (1, "List.from($l).map(k => $i).reduce((p, q) => p + q, 0)"),
     (1, "(if($r) { pause($i) } else { $i })"),

@@ -1,6 +1,9 @@
 //! `math:random`: generators that repeat exactly.
 
-use protos::{Context, ConversionError, FromScript, HostType, Incoming, Value, protos_methods, protos_module};
+use protos::{
+    Context, ConversionError, Converted, FromScript, HostType, Incoming, IntoScript, Outgoing, Value, protos_methods,
+    protos_module,
+};
 
 use crate::StdMath;
 use crate::low_bits::LowBits;
@@ -55,19 +58,17 @@ impl Generator {
     }
 
     /// One of the elements.
-    fn pick(&mut self, cx: &mut Context, elements: Filled) -> protos::Result<Value> {
+    fn pick(&mut self, elements: Filled) -> Element {
         let Filled(Sequence { handle, size }) = elements;
-        cx.send(handle, "at", (self.0.below(size as u64),))
+        Element { sequence: handle, index: self.0.below(size as u64) as usize }
     }
 
     /// Puts the elements in a random order, in place, and answers their List or Array.
     fn shuffle(&mut self, cx: &mut Context, elements: Sequence) -> protos::Result<Value> {
         // A frozen collection refuses the first write, and must not cost the generator its place.
-        let (mut advanced, mut order) = (self.0, cx.convert::<Vec<Value>>(&elements.handle)?);
+        let (mut advanced, mut order) = (self.0, Vec::from_iter(0..elements.size));
         advanced.shuffle(&mut order);
-        for (index, element) in order.into_iter().enumerate() {
-            cx.send::<()>(&elements.handle, "atPut", (index, element))?;
-        }
+        cx.reorder(&elements.handle, &order)?;
         self.0 = advanced;
         Ok(elements.handle)
     }
@@ -100,5 +101,19 @@ impl FromScript<'_> for Filled {
     fn from_script(value: Incoming<'_, '_>) -> Result<Filled, ConversionError> {
         let sequence = Sequence::from_script(value)?;
         (sequence.size > 0).then_some(Filled(sequence)).ok_or_else(|| ConversionError::new("it is empty"))
+    }
+}
+
+/// One that is read only as the answer is made, so that it needs no handle.
+struct Element {
+    sequence: Value,
+    index: usize,
+}
+
+impl IntoScript for Element {
+    #[inline]
+    fn into_script<'s>(self, out: &mut Outgoing<'s>) -> Result<Converted<'s>, ConversionError> {
+        let sequence = self.sequence.into_script(out)?;
+        out.element(sequence, self.index).ok_or_else(|| ConversionError::new("the element is gone"))
     }
 }

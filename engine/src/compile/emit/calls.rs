@@ -66,6 +66,12 @@ impl Emitter<'_> {
     fn gathered(&mut self, args: &[Arg]) -> Arguments {
         let list = self.register();
         let (labels, mut next_named) = self.labels(args);
+        if let &[Arg::Spread(value)] = args {
+            // Nothing runs between this and the call, so the Array itself can be the list.
+            self.expression(value, Dest::Scratch(list));
+            self.emit_for(value, Op::SpreadArguments { list, src: list });
+            return Arguments::Gathered { labels };
+        }
         self.emit(Op::NewArguments { dst: list });
         let runs = args.chunk_by(|left, right| matches!((left, right), (Arg::Positional(_), Arg::Positional(_))));
         for piece in runs.flat_map(|run| run.chunks(MOST_ARGUMENTS_IN_REGISTERS)) {

@@ -72,7 +72,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn branch_on_register(&mut self, src: Reg, test: Test) {
+    pub(super) fn branch_on_register(&mut self, src: Reg, test: Test) {
         self.emit_for(test.blame, Op::Branch { src, when: test.when, target: test.target, otherwise: test.otherwise });
     }
 

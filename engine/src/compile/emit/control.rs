@@ -4,7 +4,7 @@ use super::conditions::Test;
 use super::{Dest, Emitter};
 use crate::compile::Author;
 use crate::compile::bytecode::{
-    Arguments, BooleanUse, Callee, Constant, Fallback, Op, Operand, Reg, RegionKind, WINDOW_HEAD,
+    Arguments, BooleanUse, Callee, Comparison, Constant, Fallback, Op, Operand, Reg, RegionKind, WINDOW_HEAD,
 };
 use crate::compile::selectors::Control;
 use crate::syntax::ast::{Expr, ExprId};
@@ -29,6 +29,10 @@ impl Emitter<'_> {
             Control::Ensure { body, cleanup } => emitter.ensure(site, body, cleanup, dest),
             Control::Handle { prototype, body, handler } => emitter.handle(site, prototype, body, handler, dest),
             Control::IfNull { subject, when, block } => emitter.if_null(site, subject, when, block, dest),
+            Control::Switch { subject, factory, cases } => {
+                let ast = emitter.ast;
+                emitter.switch(site, subject, factory, cases.of(&ast.sequences).as_chunks().0, dest);
+            }
         });
     }
 
@@ -164,6 +168,66 @@ impl Emitter<'_> {
         self.bind(end);
     }
 
+    fn switch(&mut self, site: ExprId, subject: ExprId, factory: ExprId, cases: &[[ExprId; 2]], dest: Dest) {
+        let (value, scratch, standard, end) = (self.register(), self.register(), self.register(), self.label());
+        self.expression(subject, Dest::Scratch(value));
+        self.guard_standard(site, value);
+
+        let any = cases.last().map(|&[key, _]| key).filter(|&key| self.constant(key).is_none());
+        let (refused, start) = (self.label(), self.label());
+        for (name, expected) in [(factory, Constant::Map)].into_iter().chain(any.map(|key| (key, Constant::Any))) {
+            self.expression(name, Dest::Scratch(scratch));
+            self.emit(Op::Load { dst: standard, value: expected });
+            self.emit(Op::BranchIdentical {
+                left: scratch,
+                right: Operand::Reg(standard),
+                when: false,
+                target: refused,
+            });
+        }
+        self.emit(Op::Jump { target: start });
+        // This guard always fails. It comes before the blocks so that what they use is still live at it.
+        self.bind(refused);
+        self.emit(Op::Load { dst: scratch, value: Constant::Null });
+        self.branch_on_register(scratch, Test::guard(site, true, start, scratch));
+        self.bind(start);
+
+        for &[key, block] in cases {
+            let next = self.label();
+            if let Some(pattern) = self.constant(key) {
+                self.unless_equal(key, pattern, value, Test::guard(site, false, next, scratch));
+            }
+            self.block(block, 0, dest);
+            self.jump_unless_returned(dest, end);
+            self.bind(next);
+        }
+        if any.is_none() {
+            // With no cases, the real method signals the right Error.
+            self.emit(Op::Load { dst: standard, value: Constant::Map });
+            self.emit_for(site, Op::NewMap { dst: standard, factory: standard });
+            self.send_with(site, value, Some(standard), dest);
+            self.jump_unless_returned(dest, end);
+        }
+        if self.fallbacks.contains(site) {
+            // The subject stays where it is, since not every guard is of it.
+            self.proto.fallbacks.insert(site, Fallback { entry: self.here(), receiver: scratch });
+            self.send_with(site, value, None, dest);
+        }
+        self.bind(end);
+    }
+
+    /// Takes the jump of `test` unless `pattern == subject`, which is never the subject's own method.
+    fn unless_equal(&mut self, key: ExprId, pattern: Constant, subject: Reg, test: Test) {
+        let Test { when, target, scratch, .. } = test;
+        if let Constant::Null | Constant::Bool(_) = pattern {
+            return self.emit(Op::BranchIdentical { left: subject, right: Operand::Constant(pattern), when, target });
+        }
+        self.emit(Op::Load { dst: scratch, value: pattern });
+        let (op, right, window) = (Comparison::Equal, Operand::Reg(subject), self.free_window(1));
+        self.emit_for(key, Op::Compare { op, left: scratch, right, when, target, window });
+        self.branch_on_register(window, test.failing(BooleanUse::Inequality, key));
+    }
+
     fn guard_standard(&mut self, site: ExprId, src: Reg) {
         let Expr::Send { selector, .. } = self.ast.expr(site) else { unreachable!("a site is a send") };
         self.emit_for(site, Op::GuardStandard { src, selector, site });
@@ -179,18 +243,23 @@ impl Emitter<'_> {
         }
     }
 
-    /// Sends what `site` stands for. Every argument but `first_argument` is a Closure literal.
+    /// Where the guards of `site` go when they fail.
     pub(super) fn real_send(&mut self, site: ExprId, receiver: Reg, first_argument: Option<Reg>, dest: Dest) {
+        self.proto.fallbacks.insert(site, Fallback { entry: self.here(), receiver });
+        self.send_with(site, receiver, first_argument, dest);
+    }
+
+    /// Sends what `site` stands for. Every argument but `first_argument` is a literal.
+    fn send_with(&mut self, site: ExprId, receiver: Reg, first_argument: Option<Reg>, dest: Dest) {
         let Expr::Send { selector, args, .. } = self.ast.expr(site) else { unreachable!("a site is a send") };
         let args = args.of(&self.ast.args);
-        self.proto.fallbacks.insert(site, Fallback { entry: self.here(), receiver });
         self.produce(dest, |emitter, _, dst| {
             let (window, mut last) = (emitter.registers(WINDOW_HEAD.into()), 0);
             for (index, arg) in args.iter().enumerate() {
                 last = emitter.register();
                 match first_argument.filter(|_| index == 0) {
                     Some(src) => emitter.copy(last, src),
-                    None => emitter.closure(arg.value(), last),
+                    None => emitter.expression(arg.value(), Dest::Scratch(last)),
                 }
             }
             let arguments = Arguments::Plain { count: args.len() as u16, last };

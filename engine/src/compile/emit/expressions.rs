@@ -175,8 +175,10 @@ impl Emitter<'_> {
             _ => &[],
         });
         let parent = parent.map(|parent| self.operand(parent, false, Some(object)));
-        // An empty literal is usually about to be filled.
-        let room = if items.is_empty() { 2 } else { u16::try_from(declared.clone().count()).unwrap_or(u16::MAX) };
+        // An empty literal is usually about to be filled, and a composition brings a few slots.
+        let composes = items.iter().any(|&item| matches!(ast.expr(item), Expr::Compose(_)));
+        let likely = if items.is_empty() { 2 } else { declared.clone().count() + if composes { 4 } else { 0 } };
+        let room = u16::try_from(likely).unwrap_or(u16::MAX);
         self.emit_for(id, Op::NewObject { dst: object, parent, room });
 
         let outer = self.place;

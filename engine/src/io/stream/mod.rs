@@ -58,8 +58,8 @@ impl Answer {
                 Err(_) => vm.heap.number(Number::from(num_bigint::BigInt::from(count))),
             }),
             Answer::Bytes { octets, .. } if octets.is_empty() => Ok(Value::NULL),
-            Answer::Bytes { mut octets, .. } => {
-                let buffer = vm.heap.octets(&mut octets)?;
+            Answer::Bytes { octets, .. } => {
+                let buffer = vm.heap.octets(&octets)?;
                 Ok(vm.heap.bytes(vm.realm.shape(Standard::Bytes), buffer))
             }
             Answer::Made(make) => make(vm, receiver),

@@ -14,8 +14,8 @@ use crate::vm::{Args, Effects, Intrinsic, Native, Outcome, Script, ScriptFunctio
 
 pub static LIBRARY: Library = Library::of(&[
     Native::any("construct", construct).doing(Intrinsic::NewList),
-    Native::exact("filled", 2, filled).labelled(&["n", "v"]),
-    Native::exact("from", 1, from).labelled(&["iterable"]),
+    Native::exact("filled", 2, filled).pure().labelled(&["n", "v"]),
+    Native::exact("from", 1, from).pure().labelled(&["iterable"]),
     Native::exact("recognizes", 1, |_, args| Ok(Value::bool(args.get(0).is(Tag::List)))).pure(),
 ]);
 
@@ -33,11 +33,11 @@ pub const METHODS: &[Native] = &[
     Native::exact("removeAt", 1, remove_at).changing(Effects::Elements).labelled(&["i"]),
     Native::exact("removeLast", 0, remove_last).doing(Intrinsic::RemoveLast).changing(Effects::Elements),
     Native::exact("swapRemove", 1, swap_remove).changing(Effects::Elements).labelled(&["i"]),
-    Native::exact("remove", 1, search::remove).labelled(&["v"]),
+    Native::exact("remove", 1, search::remove).changing(Effects::Elements).labelled(&["v"]),
     Native::exact("clear", 0, clear).changing(Effects::Elements),
     Native::exact("retain", 1, retain).labelled(&["p"]),
     Native::exact("swap", 2, swap).doing(Intrinsic::Swap).changing(Effects::Elements).labelled(&["i", "j"]),
-    Native::exact("reverse", 0, reverse),
+    Native::exact("reverse", 0, reverse).changing(Effects::Elements),
     Native::between("sort", 0, 1, sort::sort_list).labelled(&["less"]),
     Native::exact("contains", 1, search::contains::<true>).pure().labelled(&["v"]),
     Native::exact("indexOf", 1, search::index_of).pure().labelled(&["v"]),

@@ -7,9 +7,9 @@ use crate::library::Library;
 use crate::vm::{Args, Native, Outcome, Vm};
 
 pub static LIBRARY: Library = Library::of(&[
-    Native::exact("keys", 1, |vm, args| subject(vm, args).and_then(|map| column(vm, map, |(key, _)| key))),
-    Native::exact("values", 1, |vm, args| subject(vm, args).and_then(|map| column(vm, map, |(_, value)| value))),
-    Native::exact("copy", 1, |vm, args| subject(vm, args).and_then(|map| map::copy(vm, map))),
+    Native::exact("keys", 1, |vm, args| subject(vm, args).and_then(|map| column(vm, map, |(key, _)| key))).pure(),
+    Native::exact("values", 1, |vm, args| subject(vm, args).and_then(|map| column(vm, map, |(_, value)| value))).pure(),
+    Native::exact("copy", 1, |vm, args| subject(vm, args).and_then(|map| map::copy(vm, map))).pure(),
     Native::exact("clear", 1, clear),
 ]);
 

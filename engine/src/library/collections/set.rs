@@ -10,8 +10,8 @@ use crate::heap::{Gc, MapObject, Tag, Value};
 use crate::library::Library;
 use crate::vm::{Args, Native, Outcome, Raised, Script, ScriptFunction, Standard, Vm};
 
-pub static LIBRARY: Library = library(&[Native::any("construct", construct::<false>)]);
-pub static IDENTITY_LIBRARY: Library = library(&[Native::any("construct", construct::<true>)]);
+pub static LIBRARY: Library = library(&[Native::any("construct", construct::<false>).pure()]);
+pub static IDENTITY_LIBRARY: Library = library(&[Native::any("construct", construct::<true>).pure()]);
 
 const fn library(constructor: &'static [Native]) -> Library {
     Library { fill: |vm, module| vm.install(module, FUNCTIONS), ..Library::of(constructor) }
@@ -25,14 +25,15 @@ const FUNCTIONS: &[Native] = &[
     Native::any("add", add).pure().labelled(&["s", "x"]),
     Native::any("remove", remove).pure().labelled(&["s", "x"]),
     Native::any("each", each).labelled(&["s", "block"]),
-    Native::any("union", |vm, args| on_pair(vm, args, &UNION, union)).labelled(PAIR),
-    Native::any("intersection", |vm, args| on_pair(vm, args, &INTERSECTION, select::<true>)).labelled(PAIR),
-    Native::any("difference", |vm, args| on_pair(vm, args, &DIFFERENCE, select::<false>)).labelled(PAIR),
-    Native::any("sameMembers", |vm, args| on_pair(vm, args, &SAME_MEMBERS, same_members)).labelled(PAIR),
-    Native::any("isSubset", |vm, args| on_pair(vm, args, &IS_SUBSET, every::<true>)).labelled(PAIR),
+    Native::any("union", |vm, args| on_pair(vm, args, &UNION, union)).pure().labelled(PAIR),
+    Native::any("intersection", |vm, args| on_pair(vm, args, &INTERSECTION, select::<true>)).pure().labelled(PAIR),
+    Native::any("difference", |vm, args| on_pair(vm, args, &DIFFERENCE, select::<false>)).pure().labelled(PAIR),
+    Native::any("sameMembers", |vm, args| on_pair(vm, args, &SAME_MEMBERS, same_members)).pure().labelled(PAIR),
+    Native::any("isSubset", |vm, args| on_pair(vm, args, &IS_SUBSET, every::<true>)).pure().labelled(PAIR),
     Native::any("isSuperset", |vm, args| on_pair(vm, args, &IS_SUPERSET, |vm, a, b| every::<true>(vm, b, a)))
+        .pure()
         .labelled(PAIR),
-    Native::any("isDisjoint", |vm, args| on_pair(vm, args, &IS_DISJOINT, every::<false>)).labelled(PAIR),
+    Native::any("isDisjoint", |vm, args| on_pair(vm, args, &IS_DISJOINT, every::<false>)).pure().labelled(PAIR),
 ];
 
 const INTRINSICS: &[Native] = &[Native::exact("emptyLike", 1, |vm, args| {

@@ -3,7 +3,7 @@
 use super::subject::{GATHERING, forward, forward_callback, operand, passed_sequence, subject};
 use crate::builtins::array::ELEMENTS;
 use crate::heap::Value;
-use crate::vm::{Args, Native, Outcome, Problem, Script, ScriptFunction, Standard, Vm, describe};
+use crate::vm::{Args, Effects, Native, Outcome, Problem, Script, ScriptFunction, Standard, Vm, describe};
 
 /// For the library's scripts: `refuseVerdict(name, verdict)` fails for a predicate that answered a non-Boolean.
 pub const VERDICTS: &[Native] = &[Native::exact("refuseVerdict", 2, refuse_verdict)];
@@ -11,7 +11,7 @@ pub const VERDICTS: &[Native] = &[Native::exact("refuseVerdict", 2, refuse_verdi
 static SCRIPT: Script = Script::new(
     "walks.protos",
     include_str!("walks.protos"),
-    &[ELEMENTS, GATHERING, VERDICTS, &[Native::exact("flattenInto", 2, flatten_into)]],
+    &[ELEMENTS, GATHERING, VERDICTS, &[Native::exact("flattenInto", 2, flatten_into).changing(Effects::Elements)]],
 );
 
 pub const fn script(name: &'static str) -> ScriptFunction {

@@ -3,7 +3,6 @@
 use hashbrown::HashMap;
 
 use crate::heap::{Gc, Object, Tag, Value};
-use crate::library::layouts::Layouts;
 use crate::library::math::linear_algebra;
 use crate::vm::{Outcome, Standard, Vm};
 
@@ -20,7 +19,6 @@ pub fn deep_copy(vm: &mut Vm, value: Value) -> Outcome {
 struct Copier {
     copies: HashMap<Gc<Object>, Gc<Object>>,
     unfilled: Vec<(Gc<Object>, Gc<Object>)>,
-    layouts: Layouts,
 }
 
 impl Copier {
@@ -43,11 +41,12 @@ impl Copier {
 
     fn fill(&mut self, vm: &mut Vm, original: Gc<Object>, copy: Gc<Object>) -> Outcome<()> {
         vm.charge(1 + original.slots().len() as u64)?;
-        let first_name = self.layouts.first_name(original.shape());
-        for (index, slot) in original.slots().iter().enumerate() {
-            let value = self.copy_of(vm, slot.get())?;
-            // No cache has seen a new object, so none need hear of its slots.
-            vm.heap.add_slot(copy, self.layouts.names[first_name + index], value);
+        // No cache has seen a new object, so none need hear of its slots.
+        if !vm.heap.try_copy_slots(copy, original) {
+            original.entries().into_iter().for_each(|(name, value)| vm.heap.add_slot(copy, name, value));
+        }
+        for slot in copy.slots() {
+            slot.set_unbarriered(self.copy_of(vm, slot.get())?);
         }
         let (original, copy) = (original.value(), copy.value());
         if let Some((from, to)) = original.as_sequence().zip(copy.as_sequence()) {

@@ -15,20 +15,20 @@ const MATRIX: bool = true;
 pub static LIBRARY: Library = Library::of(&[Native::any("Vector", new_vector), Native::any("Matrix", new_matrix)]);
 
 pub const VECTOR_METHODS: &[Native] = &[
-    Native::exact("size", 0, |vm, args| Ok(Value::count(Grid::<VECTOR>::receiver(vm, args)?.rows))),
-    Native::exact("at", 1, at::<VECTOR>),
-    Native::exact("atPut", 2, at_put::<VECTOR>),
+    Native::exact("size", 0, |vm, args| Ok(Value::count(Grid::<VECTOR>::receiver(vm, args)?.rows))).pure(),
+    Native::exact("at", 1, at::<VECTOR>).pure(),
+    Native::exact("atPut", 2, at_put::<VECTOR>).pure(),
     Native::exact("add", 1, add::<VECTOR>),
     Native::exact("scale", 1, scale::<VECTOR>),
-    Native::exact("dot", 1, dot),
+    Native::exact("dot", 1, dot).pure(),
     Native::exact("copy", 0, |vm, args| Grid::<VECTOR>::receiver(vm, args).and_then(|this| copy(vm, this))),
 ];
 
 pub const MATRIX_METHODS: &[Native] = &[
-    Native::exact("rows", 0, |vm, args| Ok(Value::count(Grid::<MATRIX>::receiver(vm, args)?.rows))),
-    Native::exact("columns", 0, |vm, args| Ok(Value::count(Grid::<MATRIX>::receiver(vm, args)?.columns))),
-    Native::exact("at", 2, at::<MATRIX>),
-    Native::exact("atPut", 3, at_put::<MATRIX>),
+    Native::exact("rows", 0, |vm, args| Ok(Value::count(Grid::<MATRIX>::receiver(vm, args)?.rows))).pure(),
+    Native::exact("columns", 0, |vm, args| Ok(Value::count(Grid::<MATRIX>::receiver(vm, args)?.columns))).pure(),
+    Native::exact("at", 2, at::<MATRIX>).pure(),
+    Native::exact("atPut", 3, at_put::<MATRIX>).pure(),
     Native::exact("add", 1, add::<MATRIX>),
     Native::exact("scale", 1, scale::<MATRIX>),
     Native::exact("matvec", 1, multiply::<VECTOR>),

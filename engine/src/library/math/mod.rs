@@ -9,14 +9,14 @@ use crate::heap::Value;
 use crate::number::{Number, NumberResult};
 use crate::vm::{Args, Native, Outcome, Vm};
 
-pub static LIBRARY: Library = Library::of(&[Native::exact("sqrt", 1, sqrt).labelled(&["x"])]);
+pub static LIBRARY: Library = Library::of(&[Native::exact("sqrt", 1, sqrt).pure().labelled(&["x"])]);
 
 pub static INTEGER_LIBRARY: Library = Library::of(&[
-    Native::any("gcd", |vm, args| of_two_integers(vm, args, Number::gcd)).labelled(&["a", "b"]),
-    Native::any("lcm", |vm, args| of_two_integers(vm, args, Number::lcm)).labelled(&["a", "b"]),
-    Native::any("factorial", factorial).labelled(&["n"]),
-    Native::any("pow", pow).labelled(&["b", "e"]),
-    Native::any("powMod", pow_mod).labelled(&["b", "e", "m"]),
+    Native::any("gcd", |vm, args| of_two_integers(vm, args, Number::gcd)).pure().labelled(&["a", "b"]),
+    Native::any("lcm", |vm, args| of_two_integers(vm, args, Number::lcm)).pure().labelled(&["a", "b"]),
+    Native::any("factorial", factorial).pure().labelled(&["n"]),
+    Native::any("pow", pow).pure().labelled(&["b", "e"]),
+    Native::any("powMod", pow_mod).pure().labelled(&["b", "e", "m"]),
 ]);
 
 #[inline]

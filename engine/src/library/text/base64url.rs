@@ -8,8 +8,8 @@ use crate::library::Library;
 use crate::vm::{Args, Native, Outcome, Vm};
 
 pub static LIBRARY: Library = Library::of(&[
-    Native::any("encode", encode).labelled(&["bytes"]),
-    Native::any("decode", decode).labelled(&["text"]),
+    Native::any("encode", encode).pure().labelled(&["bytes"]),
+    Native::any("decode", decode).pure().labelled(&["text"]),
 ]);
 
 fn encode(vm: &mut Vm, args: Args<'_>) -> Outcome {

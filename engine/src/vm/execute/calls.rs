@@ -1,5 +1,7 @@
 //! Calls, sends and operators: gathering their arguments, and choosing a shortcut for next time.
 
+use smallvec::SmallVec;
+
 use super::Execution;
 use crate::compile::bytecode::{Arguments, Callee, Reg, WINDOW_HEAD};
 use crate::heap::{Gc, Name, Sequence, Tag, Value};
@@ -104,17 +106,26 @@ impl Execution<'_> {
             }
             Arguments::Gathered { labels } => {
                 let (positional, labels) = (self.argument_list(first).buffer(), labels.of_parallel(names));
-                let named: Vec<Value> = (first + 1..).take(labels.len()).map(|reg| self.get(reg)).collect();
+                let named: SmallVec<[Value; 4]> = (first + 1..).take(labels.len()).map(|reg| self.get(reg)).collect();
                 let first = self.frame.slot(first);
                 self.vm.reserve_stack(first + positional.len() + named.len())?;
-                (first..).zip(positional.iter().chain(named)).for_each(|(slot, value)| self.vm.stack.set(slot, value));
+                let stack = &self.vm.stack;
+                (first..).zip(positional.places()).for_each(|(slot, place)| stack.set(slot, place.get()));
+                (first + positional.len()..).zip(named).for_each(|(slot, value)| stack.set(slot, value));
                 Call { labels, ..self.call_in(dst, window, positional.len()) }
             }
         })
     }
 
+    pub(super) fn new_arguments(&mut self, dst: Reg) {
+        const LIKELY_ARGUMENTS: usize = 10;
+        let buffer = self.vm.heap.buffer(LIKELY_ARGUMENTS);
+        let list = self.vm.heap.array(self.vm.realm.shape(Standard::Array), buffer);
+        self.set(dst, list);
+    }
+
     fn argument_list(&self, list: Reg) -> Gc<Sequence> {
-        self.get(list).as_array().expect("`NewArguments` made an Array")
+        self.get(list).as_array().expect("the list of arguments is an Array")
     }
 
     pub(super) fn push_arguments(&mut self, list: Reg, first: Reg, count: u16) -> Outcome<()> {
@@ -130,7 +141,10 @@ impl Execution<'_> {
         let source = self.get(src);
         if let Some(array) = source.as_array() {
             self.vm.charge_elements(array.len())?;
-            return Ok(self.argument_list(list).extend(&mut self.vm.heap, array.buffer())?);
+            if list != src {
+                self.argument_list(list).extend(&mut self.vm.heap, array.buffer())?;
+            }
+            return Ok(());
         }
         Err(self.vm.reject(Purpose::Spread, "only an Array can be spread", source))
     }

@@ -35,6 +35,8 @@ impl Vm {
         match constant {
             Constant::Null => Value::NULL,
             Constant::Absent => Value::ABSENT,
+            Constant::Map => self.realm.object(Standard::Map).value(),
+            Constant::Any => self.realm.object(Standard::Any).value(),
             Constant::Bool(value) => Value::bool(value),
             Constant::Int(value) => Value::int(value),
             Constant::Float(value) => Value::float(value),
@@ -100,10 +102,7 @@ impl Execution<'_> {
             }
 
             Op::Call { dst, window, callee, arguments } => return self.call(dst, window, callee, arguments),
-            Op::NewArguments { dst } => {
-                let list = self.vm.array_of(std::iter::empty())?;
-                self.set(dst, list);
-            }
+            Op::NewArguments { dst } => self.new_arguments(dst),
             Op::PushArguments { list, first, count } => self.push_arguments(list, first, count)?,
             Op::SpreadArguments { list, src } => self.spread_arguments(list, src)?,
 

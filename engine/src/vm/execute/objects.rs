@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::Execution;
 use crate::compile::bytecode::Reg;
-use crate::heap::{MOST_TREE_SLOTS, Name, ShapeRef, Value};
+use crate::heap::{Gc, MOST_TREE_SLOTS, Name, Object, ShapeRef, Value};
 use crate::syntax::ast::{Run, Symbol};
 use crate::vm::dispatch::Shortcut;
 use crate::vm::{Outcome, Raised, Standard, describe};
@@ -105,10 +105,24 @@ impl Execution<'_> {
 
     pub(super) fn compose(&mut self, object: Reg, source: Reg, declared: Run<Symbol>) -> Outcome<()> {
         let (code, target) = (self.frame.code, self.get(object));
-        let declared: HashSet<&Name> = declared.of_parallel(&code.name_lists).iter().collect();
+        let declared = declared.of_parallel(&code.name_lists);
+        let is_whole = |from: &Gc<Object>| {
+            let is_small = !from.shape().is_unique() && from.value().as_host_cell().is_none();
+            is_small && declared.iter().all(|&name| from.slot(name).is_none())
+        };
+        if let Some((to, from)) = target.as_object().zip(self.get(source).as_object().filter(is_whole))
+            && self.vm.heap.try_copy_slots(to, from)
+        {
+            return self.vm.charge_each(from.slots().len());
+        }
         let mut slots = self.vm.local_slots(self.get(source))?;
         self.vm.charge_each(slots.len())?;
-        slots.retain(|(name, _)| !declared.contains(name));
+        if declared.len() <= MOST_TREE_SLOTS {
+            slots.retain(|(name, _)| !declared.contains(name));
+        } else {
+            let declared: HashSet<&Name> = declared.iter().collect();
+            slots.retain(|(name, _)| !declared.contains(name));
+        }
         let is_taken = |name: Name| target.as_object().is_some_and(|target| target.slot(name).is_some());
         if let Some(&(name, _)) = slots.iter().find(|&&(name, _)| is_taken(name)) {
             let help = format!("declare `{name}` in this body, or leave one out with `...source.without(\"{name}\")`");
@@ -117,7 +131,11 @@ impl Execution<'_> {
                 .fail_with_help(format!("composition brings in `{name}`, which the object already has"), help));
         }
         self.vm.heap.check_room(size_of_val(&*slots))?;
-        slots.into_iter().try_for_each(|(name, value)| self.vm.create_slot(target, name, value))
+        let Some(open) = target.as_object().filter(|target| target.is_open()) else {
+            return slots.into_iter().try_for_each(|(name, value)| self.vm.create_slot(target, name, value));
+        };
+        slots.into_iter().for_each(|(name, value)| self.vm.add_slot(open, name, value));
+        Ok(())
     }
 
     pub(super) fn new_map(&mut self, dst: Reg, factory: Reg) -> Outcome<()> {

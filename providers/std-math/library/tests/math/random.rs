@@ -31,6 +31,7 @@ fn lists_and_arrays_are_treated_alike() {
              [Random.seeded(5).shuffle(xs) === xs, Random.seeded(5).shuffle(ys) === ys, Text.of(xs.toArray()) == Text.of(ys)]",
             "[true, true, true]",
         ),
+        ("Text.of(Random.seeded(5).shuffle([1, 2, 3, 4, 5].close())) == Text.of(Random.seeded(5).shuffle([1, 2, 3, 4, 5]))", "true"),
         ("r: Random.seeded(1); [r.shuffle([]), r.shuffle(List(1)), r.pick([null])]", "[[], List[1], null]"),
     ]);
 }
