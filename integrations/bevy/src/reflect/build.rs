@@ -49,7 +49,8 @@ impl Builder<'_> {
             && let Ok(given) = value.read::<Reflected>()
             && given.info.type_id() == id
         {
-            return (*given.value).reflect_clone()
+            return (*given.value)
+                .reflect_clone()
                 .map(|clone| clone as Built)
                 .or_else(|_| self.finish(info, &*given.value));
         }

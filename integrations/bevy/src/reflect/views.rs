@@ -178,7 +178,7 @@ where
     #[inline(always)]
     fn set(&self, key: u64, mut value: Incoming<'_, '_>) -> Fallible<()> {
         let (new, mut world) = (L::read(&mut value)?, value.lent_mut::<World>()?);
-        *(self.get_mut)(self.column.get_mut(&mut world, Entity::from_bits(key))?.into_inner()) = new;
+        *(self.get_mut)(self.column.get_mut(&mut world, Entity::from_bits(key))?) = new;
         Ok(())
     }
 }

@@ -106,7 +106,12 @@ impl Game {
         }
         let writer = output.clone();
         let plugin = plugin.with_options(move |options| {
-            options.output(writer.clone()).threads(Threads::Inline).max_memory(64 << 20).max_call_depth(500)
+            options
+                .output(writer.clone())
+                .threads(Threads::Inline)
+                .max_memory(64 << 20)
+                .max_call_depth(500)
+                .fuel(20_000_000)
         });
         app.register_asset_source("extra", in_memory())
             .add_plugins((TaskPoolPlugin::default(), TimePlugin, assets, plugin))

@@ -119,7 +119,11 @@ fn a_failed_start_is_tried_afresh_after_an_edit() {
 
 #[test]
 fn a_limit_ends_one_hook_alone() {
-    for runaway in ["spin: (n) => spin(n) + 1", r#"spin: (n) => { text: "x"; while(true) { text = text + text } }"#] {
+    for runaway in [
+        "spin: (n) => while(true) { n }",
+        "spin: (n) => spin(n) + 1",
+        r#"spin: (n) => { text: "x"; while(true) { text = text + text } }"#,
+    ] {
         let mut game = Game::new();
         let text = format!("{runaway}; update: (dt) => if(entity.has(Frozen)) {{ spin(0) }} else {{ print(1) }}");
         let (wild, _tame) = (game.run(&text), game.start("main.protos"));

@@ -67,6 +67,30 @@ fn only_a_write_counts_as_a_change() {
 }
 
 #[test]
+fn sparse_and_summarised_components_are_marked_as_changed_too() {
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    #[component(storage = "SparseSet")]
+    struct Sparse(u8);
+
+    #[derive(Component, Reflect)]
+    #[reflect(Component)]
+    #[component(summary_tick)]
+    struct Summed(u8);
+
+    let mut game = Game::new();
+    let entity = game.app.register_type::<(Sparse, Summed)>().world_mut().spawn((Sparse(1), Summed(2))).id();
+    game.frames(1);
+    game.eval(r#"World.query(World.type("Sparse"), World.type("Summed")).each((e, a, b) => { b.value = a.value = a.value + b.value })"#);
+    let world = game.app.world();
+    let (now, found) = (world.read_change_tick(), world.entity(entity));
+    let (sparse, summed) = (found.get_ref::<Sparse>().unwrap(), found.get_ref::<Summed>().unwrap());
+    assert_eq!([(sparse.0, sparse.last_changed()), (summed.0, summed.last_changed())], [(3, now); 2]);
+    let table = &world.storages().tables[found.location().table_id];
+    assert_eq!(table.get_summary_tick(world.component_id::<Summed>().unwrap()).unwrap().get(), now);
+}
+
+#[test]
 fn resources_are_viewed_replaced_and_removed() {
     let mut game = Game::new();
     game.eval("World.resource(Score).points = 3");
