@@ -1,6 +1,6 @@
 //! The benchmark of `benches/crowd`, on bevy_mod_scripting and Lua 5.4.
 //!
-//! Its bindings of glam are left out, so these scripts change only `x`, which spares them making vectors.
+//! Its bindings of glam are left out, so its scripts change only `x`, which spares them making vectors.
 
 #[path = "../../benches/crowd/harness.rs"]
 mod harness;
@@ -14,25 +14,6 @@ use bevy_mod_scripting::prelude::*;
 use bevy_time::Time;
 use harness::{Baselines, populate, time_moving, transforms};
 
-const KEPT: &str = r#"
-    local at
-    function on_script_loaded() at = world.get_component(entity, world.get_type_by_name("Transform")).translation end
-    function on_update(dt) at.x = at.x + dt end"#;
-const FETCHED: &str = r#"
-    local Transform = world.get_type_by_name("Transform")
-    function on_update(dt)
-        local at = world.get_component(entity, Transform).translation
-        at.x = at.x + dt
-    end"#;
-const QUERY: &str = r#"
-    local Transform = world.get_type_by_name("Transform")
-    function on_update(dt)
-        for _, found in ipairs(world.query():component(Transform):build()) do
-            local at = found:components()[1].translation
-            at.x = at.x + dt
-        end
-    end"#;
-
 callback_labels!(OnUpdate => "on_update");
 
 fn call_update(mut callbacks: MessageWriter<ScriptCallbackMessage>, time: Res<Time>) {
@@ -45,7 +26,8 @@ fn refuse_errors(mut errors: MessageReader<ScriptErrorMessage>) {
     }
 }
 
-fn scripted(text: &str, policy: ContextPolicy) -> (App, ScriptComponent) {
+fn scripted(file: &str, policy: ContextPolicy) -> (App, ScriptComponent) {
+    let text = std::fs::read_to_string(format!("{}/scripts/{file}.lua", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let mut app = harness::app();
     app.add_plugins(BMSPlugin.set(LuaScriptingPlugin::default().set_context_policy(policy)))
         .add_systems(Update, (call_update, event_handler::<OnUpdate, LuaScriptingPlugin>, refuse_errors).chain());
@@ -57,16 +39,16 @@ fn scripted(text: &str, policy: ContextPolicy) -> (App, ScriptComponent) {
 fn main() {
     let baselines = Baselines::measure();
 
-    let (mut app, script) = scripted(QUERY, ContextPolicy::default());
+    let (mut app, script) = scripted("query", ContextPolicy::default());
     app.world_mut().spawn(script);
     populate(&mut app, ());
     baselines.show("One script, with a query", time_moving(app, transforms));
 
-    for (name, text, policy) in [
-        ("One Lua for all, with `get_component`", FETCHED, ContextPolicy::per_script()),
-        ("A Lua for each, with a kept reference", KEPT, ContextPolicy::default()),
+    for (name, file, policy) in [
+        ("One Lua for all, with `get_component`", "fetched", ContextPolicy::per_script()),
+        ("A Lua for each, with a kept reference", "kept", ContextPolicy::default()),
     ] {
-        let (mut app, script) = scripted(text, policy);
+        let (mut app, script) = scripted(file, policy);
         populate(&mut app, script);
         baselines.show(name, time_moving(app, transforms));
     }
