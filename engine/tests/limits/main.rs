@@ -1,5 +1,6 @@
 //! Deep, large, endless and broken programs, through the public interface and on a small stack.
 
+mod brim;
 #[path = "../corpus/mod.rs"]
 mod corpus;
 mod determinism;
