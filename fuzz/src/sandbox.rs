@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use protos::{Builder, Engine, Error, Function, OnError, Stress, Threads};
 use protos_std_math::StdMath;
 
+pub const FUEL: u64 = 30_000;
 const MOST_BYTES_SAID: usize = 64 << 10;
 const FRAMES: usize = 4;
 
@@ -38,9 +39,9 @@ impl Write for Transcript {
 pub fn interpreter(choice: usize) -> Builder {
     let builder = Engine::builder().jit(false);
     match choice % 3 {
-        0 => builder.fuel(30_000),
-        1 => builder.fuel(10_000).collector_stress(Stress::Incremental),
-        _ => builder.fuel(1_000).collector_stress(Stress::Full),
+        0 => builder.fuel(FUEL),
+        1 => builder.fuel(FUEL / 3).collector_stress(Stress::Incremental),
+        _ => builder.fuel(FUEL / 30).collector_stress(Stress::Full),
     }
 }
 

@@ -27,19 +27,20 @@ pub fn interpret(input: &[u8]) {
     }
 }
 
-/// A program that ends by itself in the interpreter must say the same as machine code.
+/// Machine code must say what the interpreter does, even about where the fuel ran out.
 pub fn compare_tiers(input: &[u8]) {
     let Ok(text) = str::from_utf8(input) else { return };
     let is_task = text.len() % 2 == 1;
     let expected = sandbox::run(sandbox::interpreter(0), text, is_task);
-    let met_limit = |line: &str| line.starts_with("Limit: ") && !line.contains("depth");
-    if expected.starts_with("Syntax: ") || expected.lines().any(met_limit) {
+    let lacks_memory = |line: &str| line.starts_with("Limit: ") && line.contains("memory");
+    if expected.starts_with("Syntax: ") || expected.lines().any(lacks_memory) {
         return;
     }
-    let tier = Tier::COMPILED[text.len() / 2 % Tier::COMPILED.len()];
-    let found = sandbox::run(tier.builder(), text, is_task);
+    // The tiers that press the collector come last, and are too slow for a program that spends all its fuel.
+    let tier = Tier::COMPILED[text.len() / 2 % if expected.contains("`fuel`") { 2 } else { Tier::COMPILED.len() }];
+    let found = sandbox::run(tier.builder().fuel(sandbox::FUEL), text, is_task);
     // Hashes may be addresses, and the tiers need different amounts of memory.
-    if !text.contains("ash") && !found.lines().any(met_limit) {
+    if !text.contains("ash") && !found.lines().any(lacks_memory) {
         let difference = found.lines().zip(expected.lines()).find(|(found, expected)| found != expected);
         assert!(found == expected, "the tiers differ: in {tier:?}, at {difference:?}");
     }
