@@ -115,7 +115,9 @@ pub fn transfer(input: &[u8]) {
         // It may pass a limit, or meet a module that the operations have spoiled.
         let copies = engine.send::<Vec<(String, String, String)>>(&checks, "copies", (value,));
         for (way, original, copy) in copies.unwrap_or_default() {
-            assert!(original == copy, "{way} changed a value:\n{original}\n{copy}");
+            // `copy` keeps modules as they are, so a cycle through one closes on the original.
+            let may_differ = way == "copy" && original.contains("<cycle>");
+            assert!(may_differ || original == copy, "{way} changed a value:\n{original}\n{copy}");
         }
     }
 }

@@ -28,10 +28,12 @@ impl MachineCode {
     fn new(code: &[u8]) -> Result<MachineCode, String> {
         // Functions that all began a page would compete for the same few lines of the instruction cache.
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let slack = code.len().next_multiple_of(4096) - code.len();
+        // Valgrind reads a byte past a final call, and dies if that is in no page.
+        let len = code.len() + 1;
+        let slack = len.next_multiple_of(4096) - len;
         let start = COUNT.fetch_add(11, Ordering::Relaxed) % (slack / 64 + 1) * 64;
-        let mapped = MmapMut::map_anon(start + code.len()).and_then(|mut pages| {
-            pages[start..].copy_from_slice(code);
+        let mapped = MmapMut::map_anon(start + len).and_then(|mut pages| {
+            pages[start..][..code.len()].copy_from_slice(code);
             pages.make_exec()
         });
         Ok(MachineCode { pages: mapped.map_err(|error| format!("there is no executable memory: {error}"))?, start })
