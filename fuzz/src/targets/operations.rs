@@ -50,7 +50,7 @@ impl Session<'_> {
     }
 
     fn operand(&mut self) -> usize {
-        if self.byte() % 2 == 0 { self.earlier() } else { self.form().unwrap_or(0) }
+        if self.byte().is_multiple_of(2) { self.earlier() } else { self.form().unwrap_or(0) }
     }
 
     fn form(&mut self) -> Option<usize> {
