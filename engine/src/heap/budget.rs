@@ -63,8 +63,8 @@ pub(super) struct Share {
     watermark: usize,
     /// It is not pressed below this size, so that a nearly full heap does more than collect.
     respite: usize,
-    /// How large it may stay although the limit has been passed.
-    reprieve: Option<usize>,
+    /// How large it may stay although the limit has been passed, and how far that may be raised.
+    reprieve: Option<(usize, usize)>,
     pub is_pressed: bool,
     /// Whether it has taken a lease since it was last judged.
     has_leased: bool,
@@ -218,7 +218,8 @@ impl Heap {
 
     /// Whether a heap that was pressed, and has just been collected, may go on.
     ///
-    /// If it `is_idle`, what the limit left behind is forgiven once, so that a script can be run to let go of it.
+    /// If it `is_idle`, what the limit left behind is forgiven, so that a script can be run to let go of it. Only the
+    /// first time gives room to grow; but a script is stopped after its allocation, so each may leave a little more.
     pub fn judge(&mut self, is_idle: bool) -> Result<(), OutOfMemory> {
         let (size, share) = (self.size(), &mut self.share);
         let Budget { limit, held, live, heaps, .. } = &*share.budget;
@@ -229,12 +230,14 @@ impl Heap {
         if !is_over {
             share.reprieve = None;
         } else if is_idle {
-            share.reprieve.get_or_insert(respite);
+            let (most, ceiling) = share.reprieve.get_or_insert((respite, respite + limit / 8));
+            *most = size.clamp(*most, *ceiling);
         }
-        let is_spared = share.reprieve.is_some_and(|most| size <= most && (is_idle || !share.has_leased));
+        let is_spared = share.reprieve.is_some_and(|(most, _)| size <= most && (is_idle || !share.has_leased));
         if is_over && !is_spared {
             return Err(OutOfMemory);
         }
+        let respite = share.reprieve.map_or(respite, |(most, _)| most);
         (share.respite, share.is_pressed, share.has_leased) = (respite, false, false);
         self.publish();
         Ok(())

@@ -123,12 +123,14 @@ impl Borrows {
 }
 
 /// An object with no slots in the heap. A value that it owns follows it in the same cell.
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct HostCell {
     object: Object,
     pub storage: &'static Storage,
     pub data: NonNull<u8>,
     pub borrows: Borrows,
+    /// What the value owned when it was last measured.
+    owned_bytes: Cell<usize>,
 }
 
 /// In the header's flags, beside those of an object.
@@ -196,10 +198,11 @@ impl Gc<HostCell> {
             return size_of::<HostCell>();
         }
         let state = self.borrows.0.get();
-        let mut owned_bytes = 0;
+        if state == UNUSED {
+            // SAFETY: the value is there and not borrowed. Its handles are rooted, as the host's code must find them.
+            self.owned_bytes.set(unsafe { self.storage.measure(self.data) });
+        }
         if state == UNUSED || state == UNROOTED {
-            // SAFETY: in these states the value is there, and not borrowed.
-            owned_bytes = unsafe { self.storage.measure(self.data) };
             self.visit(marker.owner, &mut |value| {
                 marker.value(value);
                 marker.has_unrooted |= state == UNUSED;
@@ -207,6 +210,7 @@ impl Gc<HostCell> {
                 None
             });
         }
+        let owned_bytes = if state == EXPIRED || state == MOVED { 0 } else { self.owned_bytes.get() };
         size_of::<HostCell>() + tail_bytes(self.storage.layout) + owned_bytes
     }
 }
@@ -247,7 +251,8 @@ impl Heap {
     }
 
     fn host_head(&self, &HostClass { shape, storage }: &HostClass, data: NonNull<u8>) -> HostCell {
-        HostCell { object: self.object_head(Kind::Host, shape), storage, data, borrows: Borrows::default() }
+        let (borrows, owned_bytes) = Default::default();
+        HostCell { object: self.object_head(Kind::Host, shape), storage, data, borrows, owned_bytes }
     }
 }
 

@@ -44,7 +44,6 @@ const OPERATIONS: &[(&str, Operation)] = &[
 ];
 
 #[test]
-#[ignore = "after the limit is passed again and again, a script that would free memory is refused too"]
 fn host_calls_near_the_memory_limit() -> Result<()> {
     for builder in [Engine::builder().jit(false), Engine::builder().jit_stress(JitStress::Eager)] {
         let builder = builder.max_memory(MEMORY).on_error(OnError::Continue).on_task_error(|_| ());

@@ -54,6 +54,9 @@ fn fuel_runs_out_at_the_same_place() {
         "while(true) { for(k, 0, 3) { count = count + List(1, 2).reduce((p, q) => p + q, List().reduce(print, 0)) } }",
         "table: Map(); while(true) { count = count + table.atIfAbsent(count, () => 1); table[[count]] = 1 }",
         "long: Text.repeat(\"ab\", 900); while(true) { if(long + \"c\" === long + \"d\") { 0 }; count = count + 1 }",
+        "Pair: { init: n => { this.n: n }; next: () => Pair(this.n + 1) }; last: Pair(0)
+         while(true) { last = (last {}).next().next(); count = count + 1 }",
+        "held: { get: () => 1 }; while(true) { for(k, 0, 40) { get: held.get; count = count + get() } }",
         "while(true) { count = count + Error.handle(() => (() => Error().signal())(), error => 1) }",
     ] {
         let run = |tier: Tier| {

@@ -230,8 +230,8 @@ impl Builder<'_> {
         self.guard(has_answered).map(|()| answer)
     }
 
-    /// Calls a service that may allocate, which asks for a poll through the ticks.
-    pub(super) fn allocating_service(&mut self, function: *const (), arguments: &[Var], writes: Memory) -> (Var, Var) {
+    /// Calls a service that takes the machine first. Any such may ask for a poll, which it does through the ticks.
+    pub(super) fn machine_service(&mut self, function: *const (), arguments: &[Var], writes: Memory) -> (Var, Var) {
         self.store_ticks();
         let machine = self.machine();
         let words = self.service(function, &[&[machine], arguments].concat(), writes);

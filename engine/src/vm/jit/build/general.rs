@@ -85,9 +85,9 @@ impl Builder<'_> {
     }
 
     fn use_member(&mut self, service: *const (), name: Name, operands: &[Reg], writes: Memory) -> (Var, Var) {
-        let mut arguments = vec![self.machine(), self.describe(Member { name, guess: Default::default() })];
+        let mut arguments = vec![self.describe(Member { name, guess: Default::default() })];
         operands.iter().for_each(|&reg| arguments.extend(<[Var; 2]>::from(self.words(self.get(reg)))));
-        self.service(service, &arguments, writes)
+        self.machine_service(service, &arguments, writes)
     }
 
     pub(super) fn describe_step(&self, call: Option<(&Call, calls::Callee)>) -> calls::Step {

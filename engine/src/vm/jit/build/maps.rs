@@ -168,7 +168,7 @@ impl Builder<'_> {
 
     /// Has the runtime change the keys, and answers what it does. It declines, with no effect, if memory is short.
     fn change_keys(&mut self, service: *const (), arguments: &[Var]) -> Step<Val> {
-        let (head, bits) = self.allocating_service(service, arguments, Memory::MAPS);
+        let (head, bits) = self.machine_service(service, arguments, Memory::MAPS);
         let is_done = self.compare_to(IntCC::NotEqual, head, 0);
         self.guard(is_done)?;
         self.effect(Memory::MAPS);

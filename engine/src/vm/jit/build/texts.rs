@@ -129,6 +129,6 @@ impl Builder<'_> {
         for (index, &piece) in pieces.iter().enumerate() {
             self.fill_slot(spill, (index * size_of::<Slot>()) as i32, piece, Memory::MACHINE);
         }
-        Val::Pointer(Tag::Str, self.allocating_service(services::join as _, &[spill, count], Memory::FIXED).1)
+        Val::Pointer(Tag::Str, self.machine_service(services::join as _, &[spill, count], Memory::FIXED).1)
     }
 }

@@ -36,8 +36,8 @@ impl Builder<'_> {
     pub(super) fn each_start_in_general(&mut self, state: Reg, next: Label) -> Step {
         let (slot, source) = (self.frame().base + usize::from(state), self.get(state + 2));
         self.store_register(slot + 2);
-        let (machine, address) = (self.machine(), self.offset(self.base, self.offset_of(slot).into()));
-        let (has_begun, _) = self.service(services::begin_walk as _, &[machine, address], Memory::WALKERS);
+        let address = self.offset(self.base, self.offset_of(slot).into());
+        let (has_begun, _) = self.machine_service(services::begin_walk as _, &[address], Memory::WALKERS);
         self.effect(Memory::WALKERS);
         let is_refused = self.compare_to(IntCC::Equal, has_begun, 0);
         self.split(is_refused, |builder| builder.fall_back(source))?;
