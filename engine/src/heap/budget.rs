@@ -201,6 +201,12 @@ impl Heap {
         }
     }
 
+    /// Whether it has been left more than the limit, and so has no room for what a script can do without.
+    #[cfg(jit)]
+    pub fn is_reprieved(&self) -> bool {
+        self.share.reprieve.is_some()
+    }
+
     pub fn is_pressed(&self) -> bool {
         self.share.is_pressed
     }

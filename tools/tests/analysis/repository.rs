@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 fn is_fragment(path: &Path) -> bool {
     let others = [
         "benches/embedding/compile",
+        "engine/benches/library_table",
         "engine/tests/io/mocks.protos",
         "engine/tests/limits",
         "examples/host-app/benches",

@@ -20,7 +20,7 @@ fn scripts() -> Vec<(String, String)> {
 }
 
 fn core_forms(text: &str) -> Option<String> {
-    syntax::compile_ast(text).ok().map(|ast| format!("{:?}", Ast { spans: Vec::new(), ..ast }))
+    syntax::compile_ast(text).ok().map(|ast| format!("{:?}", Ast { spans: Vec::new(), param_spans: Vec::new(), ..ast }))
 }
 
 fn tokens(text: &str) -> Vec<(SyntaxKind, String)> {

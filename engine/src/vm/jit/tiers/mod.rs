@@ -91,6 +91,9 @@ impl Vm {
         } else if is_early {
             return;
         }
+        if self.heap.is_reprieved() {
+            return;
+        }
         frame.code.warmth.is_busy.set(true);
         // Above machine code, a link may lead to a frame that is not written.
         if self.jit.floor().is_some() {
