@@ -6,18 +6,16 @@
 //!
 //! A small Map, and one that is filled in counting order as an array would be,
 //! need no index (see [`Search`]).
-//!
-//! An entry's recorded hash is its key's public hash, unless a script's own
-//! `hash` supplied it; only those are stored. The index goes by standard hashes,
-//! which are secret, so a search by a script's hash also needs a [`Custom`] directory.
+
+mod custom;
 
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use hashbrown::{HashMap, HashTable};
-use smallvec::SmallVec;
+use hashbrown::HashTable;
 
+use self::custom::Custom;
 use super::cell::Kind;
 use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, Value};
 use crate::number::Number;
@@ -50,19 +48,6 @@ pub struct MapObject {
     pub searches: Cell<u32>,
     salt: u64,
     custom_hashes: RefCell<Option<Box<Custom>>>,
-}
-
-/// What a Map keeps once a key's own `hash` or `==` has been used on it.
-#[derive(Clone, Default)]
-struct Custom {
-    /// By position.
-    hashes: HashMap<u32, Number>,
-    /// The positions of the keys that the index knows by a secret, under their public hashes. Some may be holes.
-    directory: HashMap<i64, SmallVec<[u32; 4]>>,
-    /// Where the entries begin that the directory has yet to hear of.
-    unlisted: usize,
-    /// What the hashes own, and what the directory has grown by.
-    bytes: usize,
 }
 
 impl Gc<MapObject> {
@@ -227,65 +212,6 @@ impl Gc<MapObject> {
         }
     }
 
-    /// Tells the directory of one more entry, and answers its key. With none, the directory is complete.
-    pub fn list_next(self, heap: &mut Heap) -> Option<Value> {
-        let mut custom = self.custom_hashes.borrow_mut();
-        let Custom { hashes, directory, unlisted, bytes } = &mut **custom.get_or_insert_default();
-        let (key, position) = (self.entries().get(*unlisted)?, *unlisted as u32);
-        *unlisted += 2;
-        if !(key.is_absent() || key.has_open_hash() || hashes.contains_key(&position)) {
-            let positions = directory.entry(heap.public_hash(key)).or_default();
-            if positions.last().is_some_and(|&last| self.key_at(last as usize).is_absent()) {
-                positions.pop();
-            }
-            positions.push(position);
-            *bytes += size_of::<u64>();
-            heap.account(2 * size_of::<(i64, SmallVec<[u32; 4]>)>());
-        }
-        Some(key)
-    }
-
-    /// The positions of the entries whose recorded hash is the Integer `hash`, in order. The directory must be complete.
-    pub fn positions_with_hash(self, hash: &Number) -> Vec<usize> {
-        let mut positions = self.indexed_positions(hash);
-        if let (Some(custom), Number::Int(hash)) = (self.custom_hashes.borrow_mut().as_mut(), hash)
-            && let Some(listed) = custom.directory.get_mut(hash)
-        {
-            listed.retain(|at| !self.key_at(*at as usize).is_absent());
-            positions.extend(listed.iter().map(|&at| at as usize));
-        }
-        positions.sort_unstable();
-        positions
-    }
-
-    fn indexed_positions(self, hash: &Number) -> Vec<usize> {
-        let has_hash =
-            |&at: &usize| match self.custom_hashes.borrow().as_ref().and_then(|it| it.hashes.get(&(at as u32))) {
-                Some(custom) => custom.equals(hash),
-                None => self.key_at(at).has_open_hash() && Number::Int(self.key_at(at).standard_hash()).equals(hash),
-            };
-        match self.search.get() {
-            Search::Indexed => {}
-            Search::Counting => {
-                let is_entry = |&at: &usize| self.entries().get(at).is_some_and(|key| !key.is_absent());
-                return counted_position(self.first_key.get(), hash.hash())
-                    .filter(is_entry)
-                    .filter(has_hash)
-                    .into_iter()
-                    .collect();
-            }
-            Search::Linear => return self.positions().filter(has_hash).collect(),
-        }
-        let index = self.index.borrow();
-        let candidates = index.iter_hash(self.scatter(hash.hash())).map(|&at| at as usize);
-        candidates.filter(has_hash).collect()
-    }
-
-    /// What the key's own `hash` answered, unless that was its public hash.
-    pub fn custom_hash(self, position: usize) -> Option<Number> {
-        self.custom_hashes.borrow().as_ref()?.hashes.get(&(position as u32)).cloned()
-    }
-
     #[inline(always)]
     fn scattered_hash(self, position: usize) -> u64 {
         let custom = self.has_custom_hashes().then(|| self.custom_hash(position).map(|hash| hash.hash())).flatten();
@@ -333,10 +259,7 @@ impl Gc<MapObject> {
         let position = entries.len();
         if let Some(hash) = custom_hash {
             heap.account(2 * size_of::<Number>() + hash.heap_bytes());
-            let mut custom = self.custom_hashes.borrow_mut();
-            let custom = custom.get_or_insert_default();
-            custom.bytes += hash.heap_bytes();
-            custom.hashes.insert(position as u32, hash);
+            self.custom_hashes.borrow_mut().get_or_insert_default().add(position, hash);
         }
         entries.try_push(key);
         entries.try_push(value);
@@ -358,7 +281,7 @@ impl Gc<MapObject> {
             index.find_entry(hash, |&at| at as usize == position).map(|entry| entry.remove()).ok();
         }
         if let Some(custom) = self.custom_hashes.borrow_mut().as_mut() {
-            custom.bytes -= custom.hashes.remove(&(position as u32)).map_or(0, |hash| hash.heap_bytes());
+            custom.remove(position);
         }
         self.len.set(self.len.get() - 1);
         let value = self.value_at(position);
@@ -410,10 +333,7 @@ impl Gc<MapObject> {
             let stays = fits && !old.has_walkers() && !heap.is_marking();
             let new = if stays { old } else { heap.checked_buffer::<Value>(2 * room)? };
             if let Some(custom) = self.custom_hashes.borrow_mut().as_mut() {
-                let moves = self.positions().zip((0..).step_by(2));
-                let hashes: HashMap<_, _> =
-                    moves.filter_map(|(from, to)| Some((to, custom.hashes.remove(&(from as u32))?))).collect();
-                **custom = Custom { bytes: hashes.values().map(Number::heap_bytes).sum(), hashes, ..Custom::default() };
+                custom.close_holes(self.positions());
             }
             new.keep_pairs_of(old);
             heap.shade_cell(self.entries.replace(new));
@@ -461,9 +381,7 @@ impl Gc<MapObject> {
 
     /// What it has besides its entries.
     pub fn owned_bytes(self) -> usize {
-        let custom_bytes =
-            |it: &Custom| size_of::<Custom>() + it.hashes.allocation_size() + it.directory.allocation_size() + it.bytes;
-        self.index.borrow().allocation_size() + self.custom_hashes.borrow().as_deref().map_or(0, custom_bytes)
+        self.index.borrow().allocation_size() + self.custom_hashes.borrow().as_deref().map_or(0, Custom::owned_bytes)
     }
 }
 
