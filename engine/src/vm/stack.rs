@@ -12,7 +12,6 @@ use std::ops::Range;
 
 use super::code::CodeRef;
 use super::dispatch::{Pc, Regs};
-use super::function::function_of;
 use super::{Outcome, Vm};
 use crate::compile::bytecode::{Reg, WINDOW_HEAD};
 use crate::heap::{Heap, Marker, Slot, Value};
@@ -233,8 +232,7 @@ impl Vm {
     /// The frame at `base`, which is running `pc`; or nothing, for the host.
     #[inline]
     pub(super) fn frame(&self, base: usize, pc: Pc) -> Option<Frame> {
-        let closure = self.stack.get(base.checked_sub(BASE_OFFSET)?).as_plain_closure();
-        let newest = function_of(closure.expect("a window starts with its Closure")).code();
+        let newest = (base >= BASE_OFFSET).then(|| self.function_at(base))?.code();
         let mut versions = std::iter::successors(newest, |code| code.previous);
         let found = versions.find_map(|code| Some(Frame { base, code, index: code.index_of(pc)? }));
         Some(found.expect("a frame runs a version of its Closure's code"))

@@ -12,8 +12,6 @@ use crate::heap::Value;
 use crate::syntax::ast::ExprId;
 use crate::vm::Outcome;
 use crate::vm::dispatch::Pc;
-use crate::vm::function::function_of;
-use crate::vm::stack::BASE_OFFSET;
 
 impl Execution<'_> {
     /// Goes on with the real send of `site` to `receiver`.
@@ -21,8 +19,7 @@ impl Execution<'_> {
         let old = self.frame.code;
         let mut code = old;
         if !code.proto.fallbacks.contains_key(&site) {
-            let closure = self.vm.stack.get(self.frame.base - BASE_OFFSET).as_plain_closure();
-            let function = function_of(closure.expect("a window starts with its Closure"));
+            let function = self.vm.function_at(self.frame.base);
             code = function.code().unwrap_or(old);
             if !code.fallbacks.contains(site) {
                 code = self.vm.compile(function, code.fallbacks.with(site));
