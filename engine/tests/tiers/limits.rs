@@ -57,6 +57,7 @@ fn fuel_runs_out_at_the_same_place() {
         "Pair: { init: n => { this.n: n }; next: () => Pair(this.n + 1) }; last: Pair(0)
          while(true) { last = (last {}).next().next(); count = count + 1 }",
         "held: { get: () => 1 }; while(true) { for(k, 0, 40) { get: held.get; count = count + get() } }",
+        "named: List(1, 2); named.name: 3; while(true) { for(k in named) { count = count + k } }",
         "while(true) { count = count + Error.handle(() => (() => Error().signal())(), error => 1) }",
     ] {
         let run = |tier: Tier| {
