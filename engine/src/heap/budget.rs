@@ -178,7 +178,12 @@ impl Heap {
 
     /// Tells the budget what a cycle has found.
     pub(super) fn publish_live(&mut self, bytes: usize) {
-        restate(&self.share.budget.live, &self.share.live, bytes);
+        let share = &mut self.share;
+        restate(&share.budget.live, &share.live, bytes);
+        // Nothing else would end it, since a heap that has shrunk is not judged.
+        if share.budget.live.load(Relaxed) <= share.budget.limit / 2 && share.reprieve.take().is_some() {
+            share.respite = 0;
+        }
     }
 
     /// Counts `bytes` that no heap owns. This heap answers for them at its next poll.

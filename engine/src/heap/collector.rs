@@ -9,7 +9,8 @@
 use super::buffer::Element;
 use super::cell::Kind;
 use super::{
-    Bound, Buffer, Closure, Gc, Heap, HostCell, MapObject, Noted, Object, Raw, Sequence, Slot, Str, Value, VarCell,
+    Bound, Buffer, Closure, Gc, Heap, HostCell, MapObject, Noted, Object, Raw, Sequence, ShapeRef, Slot, Str, Value,
+    VarCell,
 };
 
 /// How much is allocated between two steps of a cycle.
@@ -55,6 +56,12 @@ impl Marker {
     #[inline(always)]
     pub fn is_marked<T>(&self, cell: Gc<T>) -> bool {
         cell.raw().colour.get() & self.colour != 0
+    }
+
+    /// Once all but the caches are marked: whether keeping `shape` would keep an object that nothing else does.
+    pub fn is_orphan(&self, shape: ShapeRef) -> bool {
+        let has_lost_parent = || shape.parent.as_raw().is_some_and(|parent| !self.is_marked(parent));
+        !self.is_marked(shape) && (shape.is_unique() || has_lost_parent())
     }
 
     #[inline(always)]
@@ -154,6 +161,9 @@ pub trait Roots {
 
     /// Marks a slice of what `mark` left for later. Answers whether nothing is left.
     fn mark_more(&mut self, marker: &mut Marker) -> bool;
+
+    /// The same, for what must wait until all else is marked. It is called again if it has marked anything.
+    fn mark_last(&mut self, marker: &mut Marker) -> bool;
 
     /// Removes the unmarked cells from the owner's weak tables.
     fn forget_unmarked(&mut self, marker: &Marker);
@@ -319,8 +329,9 @@ impl Heap {
         }
         self.live_bytes += self.marker.drain(work);
         let marker = &mut self.marker;
-        let is_done =
+        let is_rest_done =
             marker.is_done() && roots.mark_more(marker) && self.handles.mark_slice(marker) && marker.is_done();
+        let is_done = is_rest_done && roots.mark_last(marker) && marker.is_done();
         if is_done {
             self.finish_marking(roots);
         }

@@ -52,7 +52,7 @@ pub use self::names::{Name, Names};
 pub use self::object::{MOST_INLINE_SLOTS, Noted, Object};
 pub use self::sequence::{FIRST_LIST_ROOM, Sequence};
 use self::shape::Transition;
-pub use self::shape::{MOST_TREE_SLOTS, ShapeRef, State};
+pub use self::shape::{MOST_TREE_SLOTS, Shape, ShapeRef, State};
 use self::space::Space;
 pub use self::string::Str;
 pub use self::ticks::units_for;

@@ -18,7 +18,7 @@ use super::{Buffer, Gc, Heap, Marker, Name, Raw, ShapeRef, Slot, State, Tag, Tra
 pub const MOST_INLINE_SLOTS: usize = 30;
 
 /// No slots of its own and a standard parent, so every standard method means what it says.
-const PRISTINE: u16 = 1;
+pub(super) const PRISTINE: u16 = 1;
 pub(super) const OPEN: u16 = 2;
 /// The slots are in a buffer.
 const OUT_OF_LINE: u16 = 4;

@@ -73,6 +73,12 @@ impl Shape {
         self.count.get() as usize
     }
 
+    /// Whether its objects have no slots, and a standard parent.
+    #[cfg(jit)]
+    pub fn is_pristine(&self) -> bool {
+        self.slot_count() == 0 && self.birth_flags & super::object::PRISTINE != 0
+    }
+
     /// Whether the shape belongs to one object.
     #[inline(always)]
     pub fn is_unique(&self) -> bool {

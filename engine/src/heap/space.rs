@@ -21,6 +21,7 @@ const LARGEST_PAGE_BYTES: usize = 16 * 1024;
 const LEAST_SPARE_BYTES: usize = 64 * 1024;
 /// Bounds the pause of one allocation when page after page is full of survivors.
 const PAGES_SWEPT_PER_REFILL: usize = 8;
+const LARGE_CELLS_SWEPT_PER_REFILL: usize = 64;
 /// Gives each cell a page of its own, so that a memory checker sees where cells end and when they are freed.
 const IS_CHECKED: bool = option_env!("PROTOS_MEMCHECK").is_some();
 
@@ -149,6 +150,9 @@ impl Space {
             // Sizes are rounded up by at most an eighth, so that a similar cell can take a spare's place.
             let rounded =
                 if bytes < LEAST_SPARE_BYTES { bytes } else { bytes.next_multiple_of(1 << (bytes.ilog2() - 3)) };
+            if rounded >= LEAST_SPARE_BYTES {
+                self.sweep(LARGE_CELLS_SWEPT_PER_REFILL * LARGEST_SMALL_CELL, colour, true);
+            }
             let block = self.spares.get_mut(&rounded).and_then(Vec::pop).unwrap_or_else(|| Block::new(rounded));
             let start = block.start;
             self.classes[LARGE].swept.push(block);

@@ -89,8 +89,7 @@ fn work(scheduler: &Scheduler, vm: &mut Vm) -> Result<u64, Limit> {
 #[inline(never)]
 fn take_turns(scheduler: &Scheduler, vm: &mut Vm, mut may_go_on: impl FnMut(&Vm) -> bool) -> usize {
     for count in 0..TURNS_PER_ROUND {
-        // An event may be a stop, after which no turn may begin.
-        if scheduler.fatal.get().is_some() || count > 0 && scheduler.existing_port().is_some_and(Port::is_signalled) {
+        if scheduler.fatal.get().is_some() {
             return count;
         }
         vm.begin_turn();
@@ -101,7 +100,8 @@ fn take_turns(scheduler: &Scheduler, vm: &mut Vm, mut may_go_on: impl FnMut(&Vm)
             Next::Taken => {}
             Next::Nothing => return count,
         }
-        if !may_go_on(vm) {
+        // An event may be a stop, after which no turn may begin.
+        if !may_go_on(vm) || scheduler.existing_port().is_some_and(Port::is_signalled) {
             return count + 1;
         }
     }

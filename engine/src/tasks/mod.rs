@@ -19,6 +19,7 @@ mod native;
 mod outlook;
 mod ownership;
 mod port;
+mod queue;
 mod reports;
 mod scheduler;
 mod task;

@@ -11,6 +11,7 @@ use super::feed::Feed;
 use super::future::Future;
 use super::native::RustFutures;
 use super::port::Port;
+use super::queue::Queue;
 use super::reports::Unobserved;
 use super::task::{Phase, TaskRef};
 use super::time::{Frame, Timers};
@@ -21,8 +22,8 @@ use crate::vm::{Limit, Vm};
 #[derive(Default)]
 pub(super) struct Scheduler {
     pub current: Cell<Option<TaskRef>>,
-    ordinary: RefCell<VecDeque<TaskRef>>,
-    urgent: RefCell<VecDeque<TaskRef>>,
+    ordinary: Queue,
+    urgent: Queue,
     /// Only urgent tasks may run.
     pub is_exclusive: Cell<bool>,
     pub feed: Cell<Option<&'static Feed>>,
@@ -82,12 +83,6 @@ impl Scheduler {
         vm.extension::<Installed>().0.clone()
     }
 
-    /// With no count to keep, if it was the last of the machine's extensions to be used.
-    #[inline(always)]
-    pub fn in_use(vm: &Vm) -> Option<&Scheduler> {
-        vm.extension_in_use::<Installed>().map(|installed| &*installed.0)
-    }
-
     pub fn existing(vm: &Vm) -> Option<Rc<Scheduler>> {
         vm.existing_extension::<Installed>().map(|installed| installed.0.clone())
     }
@@ -105,7 +100,7 @@ impl Scheduler {
     pub fn enqueue(&self, task: TaskRef) {
         task.phase.set(Phase::Queued);
         let queue = if task.class.is_urgent() { &self.urgent } else { &self.ordinary };
-        queue.borrow_mut().push_back(task);
+        queue.push(task);
     }
 
     #[inline]
@@ -117,28 +112,28 @@ impl Scheduler {
 
     /// Queues ordinary tasks whose Future has settled, without touching them. So they still say that they wait.
     pub fn wake_all(&self, tasks: &mut Vec<TaskRef>) {
-        self.ordinary.borrow_mut().extend(&*tasks);
+        self.ordinary.extend(tasks);
         tasks.clear();
     }
 
     pub fn ready_count(&self) -> usize {
-        self.ordinary.borrow().len() + self.urgent.borrow().len()
+        self.ordinary.waiting().len() + self.urgent.waiting().len()
     }
 
     /// The Futures whose outcomes the ready tasks are about to take.
     pub fn awaited_by_ready(&self) -> HashSet<Future> {
-        let (ordinary, urgent) = (self.ordinary.borrow(), self.urgent.borrow());
+        let (ordinary, urgent) = (self.ordinary.waiting(), self.urgent.waiting());
         ordinary.iter().chain(&*urgent).filter_map(|task| task.awaited()).collect()
     }
 
     /// Takes a task that will never run out of its queue.
     pub fn dequeue(&self, task: TaskRef) {
-        [&self.ordinary, &self.urgent].into_iter().for_each(|queue| queue.borrow_mut().retain(|&other| other != task));
+        [&self.ordinary, &self.urgent].into_iter().for_each(|queue| queue.remove(task));
     }
 
     #[inline]
     pub fn next_ready(&self, prefers_urgent: bool) -> Option<TaskRef> {
-        let urgent = || self.urgent.borrow_mut().pop_front();
+        let urgent = || self.urgent.pop();
         let ordinary = || self.next_ordinary();
         if prefers_urgent { urgent().or_else(ordinary) } else { ordinary().or_else(urgent) }
     }
@@ -146,12 +141,12 @@ impl Scheduler {
     /// The next task, if nothing else has a claim on the turn.
     #[inline(always)]
     pub fn next_if_only_ordinary(&self) -> Option<TaskRef> {
-        if self.is_fed.get() || !self.urgent.borrow().is_empty() { None } else { self.next_ordinary() }
+        if self.is_fed.get() || !self.urgent.is_empty() { None } else { self.next_ordinary() }
     }
 
     #[inline(always)]
     fn next_ordinary(&self) -> Option<TaskRef> {
-        if self.is_exclusive.get() { None } else { self.ordinary.borrow_mut().pop_front() }
+        if self.is_exclusive.get() { None } else { self.ordinary.pop() }
     }
 
     /// Lets the feed start one piece of work, and answers whether it did.
@@ -165,8 +160,7 @@ impl Scheduler {
     }
 
     pub fn has_ready(&self) -> bool {
-        !self.urgent.borrow().is_empty()
-            || !self.is_exclusive.get() && (self.is_fed.get() || !self.ordinary.borrow().is_empty())
+        !self.urgent.is_empty() || !self.is_exclusive.get() && (self.is_fed.get() || !self.ordinary.is_empty())
     }
 }
 

@@ -6,7 +6,7 @@ use super::future::{Future, Settled, error_of};
 use super::ownership::{self, Family, Owner};
 use super::scheduler::Scheduler;
 use crate::heap::{Boxed, Gc, Marker, Name, Trace, Value};
-use crate::vm::{Args, Escape, Exit, Fiber, Limit, Raised, Resume, Standard, Vm};
+use crate::vm::{Args, Escape, Exit, Fiber, Limit, Pause, Raised, Resume, Standard, Vm};
 
 pub(super) type TaskRef = Gc<Boxed<Task>>;
 
@@ -69,6 +69,8 @@ pub(super) struct Task {
     /// Gone once its script has ended. With the next field it is a `RefCell`, which would cost each task 16 bytes more.
     fiber: UnsafeCell<Option<Fiber>>,
     is_fiber_lent: Cell<bool>,
+    /// It [waits plainly](Task::waits_plainly), and its fiber [is plain](Fiber::is_plain). This may say no in error.
+    is_plain: Cell<bool>,
     pub phase: Cell<Phase>,
     pub class: Class,
     adopts: bool,
@@ -103,6 +105,7 @@ impl Task {
             awaited: Cell::new(None),
             fiber: UnsafeCell::new(fiber),
             is_fiber_lent: Cell::new(false),
+            is_plain: Cell::new(false),
             phase: Cell::new(Phase::Operation),
             class: options.class,
             adopts: options.adopts,
@@ -268,20 +271,20 @@ pub(super) fn note_unwinding(scheduler: &Scheduler, vm: &mut Vm) {
 #[inline(always)]
 pub(super) fn turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
     let awaited = task.awaited.take().inspect(|awaited| vm.heap.shade_cell(awaited.0));
-    let Some(value) = awaited.and_then(Future::resolution).filter(|_| !task.is_asked_to_cancel()) else {
+    let Some(value) = awaited.and_then(Future::resolution).filter(|_| task.is_plain.get() && vm.is_calm()) else {
         return unusual_turn(scheduler, vm, task, awaited);
     };
-    let resumed = task.lend_fiber(
+    begin_turn(scheduler, task);
+    let pause = task.lend_fiber(
         #[inline(always)]
-        |place| {
-            let fiber = place.as_mut().filter(|fiber| fiber.is_plain())?;
-            begin_turn(scheduler, task);
-            Some(vm.resume_plain(fiber, value))
-        },
+        |place| vm.resume_plain(place.as_mut().expect("a plain task has a fiber"), value),
     );
-    match resumed.flatten() {
-        Some(exit) => end_turn(scheduler, vm, task, exit),
-        None => unusual_turn(scheduler, vm, task, awaited),
+    match pause.expect("a task in the queue is not running") {
+        Pause::Yielded => {
+            scheduler.current.set(None);
+            super::time::after_yield(scheduler, vm, task);
+        }
+        Pause::Other(exit) => end_turn(scheduler, vm, task, exit),
     }
 }
 
@@ -308,9 +311,10 @@ fn begin_turn(scheduler: &Scheduler, task: TaskRef) {
     scheduler.current.set(Some(task));
 }
 
-#[inline(always)]
+#[inline(never)]
 fn end_turn(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef, exit: Option<Exit>) {
     scheduler.current.set(None);
+    task.is_plain.set(task.waits_plainly() && task.with_fiber(Fiber::is_plain) == Some(true));
     if let Some(exit) = exit {
         end_script(scheduler, vm, task);
         finish(scheduler, vm, task, exit);
@@ -339,6 +343,7 @@ fn resumption(vm: &mut Vm, task: TaskRef, fiber: &Fiber, awaited: Option<Future>
 
 #[inline(never)]
 fn end_script(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    task.is_plain.set(false);
     if let Some(fiber) = task.lend_fiber(Option::take).flatten() {
         vm.discard(fiber);
         scheduler.live_count.set(scheduler.live_count.get() - 1);
@@ -462,9 +467,12 @@ fn ask_to_cancel(scheduler: &Scheduler, vm: &mut Vm, mut futures: Vec<Future>, i
             }
         } else if task.cancellation.get() == Cancellation::None {
             task.cancellation.set(Cancellation::Requested);
+            task.is_plain.set(false);
             if task.is_blocked() {
                 task.give_up_waiting(scheduler);
                 scheduler.enqueue(task);
+            } else if task.phase.get() == Phase::Running {
+                vm.forbid_yield();
             }
         }
     }

@@ -122,11 +122,11 @@ impl Frame {
         self.has_leavers.set(self.has_leavers.get() || awaited == self.future.get());
     }
 
-    /// Has the running `task` wait, if it is an ordinary wait and needs no more room.
+    /// Has `task`, which waits plainly, wait with the others if that needs no more room.
     #[inline(always)]
     fn try_join(&self, task: TaskRef, future: Future) -> bool {
-        let Ok(mut tasks) = self.tasks.try_borrow_mut() else { return false };
-        let joins = task.waits_plainly() && tasks.len() < tasks.capacity();
+        let mut tasks = self.tasks.borrow_mut();
+        let joins = tasks.len() < tasks.capacity();
         if joins {
             tasks.push(task);
             task.start_waiting(future);
@@ -206,14 +206,24 @@ pub fn next_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     if vm.is_in_callback() || !args.absorb_next_send(vm.realm.selectors.value) {
         return fresh_frame_future(vm);
     }
-    if let Some(scheduler) = Scheduler::in_use(vm)
-        && let Some((task, future)) = scheduler.current.get().zip(scheduler.frame.future.get())
-        && !vm.is_unwinding()
-        && scheduler.frame.try_join(task, future)
-    {
-        return Err(vm.suspend(args));
+    args.try_yield(vm).map_or_else(|| wait_for_frame(vm, args), Err)
+}
+
+/// To yield is to wait for the next frame.
+#[inline(always)]
+pub(super) fn after_yield(scheduler: &Scheduler, vm: &mut Vm, task: TaskRef) {
+    if !scheduler.frame.future.get().is_some_and(|future| scheduler.frame.try_join(task, future)) {
+        assert!(scheduler.frame.try_join(task, prepare_frame(scheduler, vm)), "room was made");
     }
-    wait_for_frame(vm, args)
+}
+
+/// The Future that the frame's waits share. There is room for one more of them afterwards.
+#[cold]
+fn prepare_frame(scheduler: &Scheduler, vm: &mut Vm) -> Future {
+    let future = scheduler.frame.future.get().unwrap_or_else(|| fresh_next_frame(vm));
+    scheduler.frame.future.set(Some(future));
+    scheduler.frame.make_room(future);
+    future
 }
 
 #[inline(never)]
@@ -221,15 +231,13 @@ fn fresh_frame_future(vm: &mut Vm) -> Outcome {
     Ok(fresh_next_frame(vm).value())
 }
 
-/// For the first wait of a frame, and for any that is not plain.
+/// For a wait that cannot be a yield.
 #[inline(never)]
 fn wait_for_frame(vm: &mut Vm, args: Args<'_>) -> Outcome {
     let scheduler = Scheduler::of(vm);
-    let future = scheduler.frame.future.get().unwrap_or_else(|| fresh_next_frame(vm));
-    scheduler.frame.future.set(Some(future));
+    let future = prepare_frame(&scheduler, vm);
     // Tasks wake in the order that they waited, so an ordinary one joins the list by this way too.
-    scheduler.frame.make_room(future);
-    if scheduler.running(vm).is_some_and(|task| scheduler.frame.try_join(task, future)) {
+    if scheduler.running(vm).is_some_and(|task| task.waits_plainly() && scheduler.frame.try_join(task, future)) {
         task::note_unwinding(&scheduler, vm);
         return Err(vm.suspend(args));
     }

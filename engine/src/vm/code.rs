@@ -25,6 +25,7 @@ pub(super) struct Code {
     pub previous: Option<CodeRef>,
     /// The bytecode's lists of names, interned. The module keeps them alive.
     pub name_lists: Box<[Name]>,
+    #[cfg_attr(not(jit), expect(dead_code))]
     pub warmth: Warmth,
     instrs: Box<[Instr]>,
 }
@@ -43,12 +44,11 @@ impl Code {
     }
 }
 
+/// `caches` marks the rest.
 impl Trace for Code {
     fn trace(&self, marker: &mut Marker) {
         marker.cell(self.module);
         marker.optional(self.previous);
-        self.warmth.trace(marker);
-        self.instrs.iter().for_each(|instr| marker.optional(instr.cache()));
     }
 
     fn owned_bytes(&self) -> usize {
@@ -68,7 +68,7 @@ impl Vm {
         let name_lists: Box<[Name]> = proto.name_lists.iter().map(|&name| module.name(&mut self.heap, name)).collect();
         let instrs =
             (0..proto.ops.len()).map(|index| dispatch::link(self, module, &proto, &name_lists, index)).collect();
-        self.heap.boxed(Code {
+        let code = self.heap.boxed(Code {
             proto,
             module,
             scope,
@@ -77,6 +77,8 @@ impl Vm {
             name_lists,
             warmth: Warmth::default(),
             instrs,
-        })
+        });
+        self.caches.add(code);
+        code
     }
 }

@@ -2,11 +2,14 @@
 //!
 //! A native suspends by returning, as it fails by returning. Its window stays
 //! on the stack, and the link in it says where the answer goes when it comes.
+//!
+//! To *yield* is to suspend and leave the rest to whoever resumed the fiber. That
+//! needs nothing of the native, so a site that has yielded stops calling it.
 
-use super::dispatch::{self, Pc};
+use super::dispatch::{self, Pc, Regs};
 use super::entry::{FIRST_ARGUMENT, RESULT};
 use super::fault::Pending;
-use super::stack::Link;
+use super::stack::{BASE_OFFSET, Link};
 use super::unwind::Goal;
 use super::{Args, Escape, Outcome, Raised, Vm};
 use crate::compile::bytecode::WINDOW_HEAD;
@@ -85,6 +88,19 @@ pub enum Resume {
     Cancel,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Yielding {
+    Forbidden,
+    Allowed,
+    Done,
+}
+
+/// How a plain fiber's turn ended.
+pub enum Pause {
+    Yielded,
+    Other(Option<Exit>),
+}
+
 /// How a fiber ended.
 pub enum Exit {
     Returned(Value),
@@ -118,6 +134,21 @@ impl Vm {
         Raised::ESCAPED
     }
 
+    /// For the rest of the running fiber's turn.
+    pub fn forbid_yield(&mut self) {
+        self.yielding = Yielding::Forbidden;
+    }
+
+    /// Suspends in the native's `window`, if the running fiber may yield.
+    #[inline(always)]
+    pub(super) fn try_yield(&mut self, window: Regs) -> bool {
+        let may_yield = self.yielding == Yielding::Allowed && !self.is_unwinding() && !self.is_in_callback();
+        if may_yield {
+            (self.yielding, self.suspended_window) = (Yielding::Done, Some(self.index_of(window)));
+        }
+        may_yield
+    }
+
     /// Ends a native by starting to cancel the running fiber.
     pub fn cancel(&mut self) -> Raised {
         self.hold(Pending::Cancel)
@@ -145,9 +176,7 @@ impl Vm {
     /// Runs `fiber` until it ends or suspends, while no other script is running.
     pub fn resume(&mut self, fiber: &mut Fiber, how: Resume) -> Option<Exit> {
         let idle_calls = self.switch_to(fiber);
-        if let Some(escape) = fiber.escape.take() {
-            self.escape = Some(*escape);
-        }
+        self.escape = fiber.escape.take().map(|escape| *escape);
         let outcome = match fiber.has_started {
             true => self.continue_at(fiber.window(), how),
             false => self.start_fiber(fiber),
@@ -155,12 +184,26 @@ impl Vm {
         self.switch_back(fiber, idle_calls, outcome)
     }
 
-    /// As [`Vm::resume`] with a value, for a fiber that [`Fiber::is_plain`].
+    /// Whether [`Vm::resume_plain`] may be used now.
     #[inline(always)]
-    pub fn resume_plain(&mut self, fiber: &mut Fiber, value: Value) -> Option<Exit> {
+    pub fn is_calm(&self) -> bool {
+        self.sampler.is_none() && !self.is_unwinding()
+    }
+
+    /// As [`Vm::resume`] with a value, for a fiber that [`Fiber::is_plain`]. It may yield.
+    #[inline(always)]
+    pub fn resume_plain(&mut self, fiber: &mut Fiber, value: Value) -> Pause {
         let idle_calls = self.switch_to(fiber);
-        let outcome = self.continue_at(fiber.window(), Resume::Value(value));
-        self.switch_back(fiber, idle_calls, outcome)
+        self.yielding = Yielding::Allowed;
+        let pc = dispatch::answer_native(self, self.stack.regs(fiber.window() + BASE_OFFSET), value);
+        let has_returned = dispatch::run(self, pc);
+        match (std::mem::replace(&mut self.yielding, Yielding::Forbidden), self.suspended_window) {
+            (Yielding::Done, Some(window)) => {
+                self.leave_suspended(fiber, window, idle_calls);
+                Pause::Yielded
+            }
+            _ => Pause::Other(self.switch_back(fiber, idle_calls, self.result(has_returned))),
+        }
     }
 
     /// Leaves the host's slots in `fiber`. Answers how many calls the host had left.
@@ -168,27 +211,30 @@ impl Vm {
     fn switch_to(&mut self, fiber: &mut Fiber) -> isize {
         self.heap.shade_with(|marker| fiber.trace(marker));
         self.swap_stack(&mut fiber.slots);
-        self.forget_unwinding();
         let idle_calls = self.calls_left;
         self.calls_left -= fiber.depth as isize;
         idle_calls
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn switch_back(&mut self, fiber: &mut Fiber, idle_calls: isize, outcome: Outcome) -> Option<Exit> {
-        let Some(window) = self.suspended_window.take() else {
-            std::hint::cold_path();
-            let exit = self.exit_with(outcome);
-            self.restore_hosts_stack(fiber);
-            return Some(exit);
-        };
+        if let Some(window) = self.suspended_window {
+            fiber.escape = self.escape.take().map(Box::new);
+            self.leave_suspended(fiber, window, idle_calls);
+            return None;
+        }
+        let exit = self.exit_with(outcome);
+        self.restore_hosts_stack(fiber);
+        Some(exit)
+    }
+
+    #[inline(always)]
+    fn leave_suspended(&mut self, fiber: &mut Fiber, window: usize, idle_calls: isize) {
         self.put_aside(fiber, window, idle_calls);
-        if self.stack.len() > MOST_KEPT_SLOTS.max(4 * window + 3) {
-            fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
-            self.shrink_suspended_stack(window, fiber.oversized_count);
+        if self.stack.len() > MOST_KEPT_SLOTS {
+            self.shrink_if_oversized(fiber, window);
         }
         self.restore_hosts_stack(fiber);
-        None
     }
 
     #[inline(always)]
@@ -204,10 +250,13 @@ impl Vm {
     }
 
     /// A task that goes deep in every turn is left its slots more and more often, so that it need not regrow them.
-    #[cold]
     #[inline(never)]
-    fn shrink_suspended_stack(&mut self, window: usize, oversized_count: u16) {
-        if oversized_count.is_power_of_two() || self.stack.len() > MOST_SLOTS_KEPT_FOR_REUSE {
+    fn shrink_if_oversized(&mut self, fiber: &mut Fiber, window: usize) {
+        if self.stack.len() / 4 <= window {
+            return;
+        }
+        fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
+        if fiber.oversized_count.is_power_of_two() || self.stack.len() > MOST_SLOTS_KEPT_FOR_REUSE {
             let link = Link(self.stack.get(window + 1));
             let frames = self.frames(self.frame(window - link.window(), link.next().previous()));
             let ends = frames.map(|frame| frame.base + frame.code.proto.frame_size);
@@ -236,43 +285,48 @@ impl Vm {
         exit
     }
 
-    #[inline(always)]
     fn continue_at(&mut self, window: usize, how: Resume) -> Outcome {
-        let link = Link(self.stack.get(window + 1));
-        let base = window - link.window();
-        self.set_base(base);
+        let waiting = |vm: &mut Vm| {
+            let link = Link(vm.stack.get(window + 1));
+            vm.set_base(window - link.window());
+            vm.frame(window - link.window(), link.next().previous())
+        };
         let pc = match how {
-            Resume::Value(value) => {
-                self.stack.set(base + link.dst(), value);
-                link.next()
-            }
+            Resume::Value(value) => dispatch::answer_native(self, self.stack.regs(window + BASE_OFFSET), value),
             Resume::Error(error) => {
+                let frame = waiting(self);
                 self.signal(error);
-                self.throw(self.frame(base, link.next().previous()))
+                self.throw(frame)
             }
-            Resume::Cancel => self.start_cancelling(self.frame(base, link.next().previous())),
+            Resume::Cancel => {
+                let frame = waiting(self);
+                self.start_cancelling(frame)
+            }
             Resume::Start => unreachable!("a fiber starts once"),
         };
-        if dispatch::run(self, pc) { Ok(self.stack.get(RESULT.into())) } else { Err(Raised::ESCAPED) }
+        let has_returned = dispatch::run(self, pc);
+        self.result(has_returned)
     }
 
-    /// Records in `fiber` everything about the suspended script but its slots.
+    fn result(&self, has_returned: bool) -> Outcome {
+        if has_returned { Ok(self.stack.get(RESULT.into())) } else { Err(Raised::ESCAPED) }
+    }
+
+    /// Records in `fiber` where the suspended script is.
     #[inline(always)]
     fn put_aside(&mut self, fiber: &mut Fiber, window: usize, idle_calls: isize) {
         self.finish_marking_stack();
+        self.suspended_window = None;
         fiber.top = (window + usize::from(WINDOW_HEAD)) as u32;
         fiber.depth = (idle_calls - std::mem::replace(&mut self.calls_left, idle_calls)) as u32;
-        if self.escape.is_some() {
-            fiber.escape = self.escape.take().map(Box::new);
-        }
     }
 
     /// If the host's own entry has just suspended, turns it into a fiber, and gives the host a new stack.
     pub fn take_suspended_entry(&mut self) -> Option<Fiber> {
-        let window = self.suspended_window.take()?;
+        let window = self.suspended_window?;
         let mut fiber = self.new_fiber(Value::NULL, None, &[]);
         self.put_aside(&mut fiber, window, self.limits.calls());
-        fiber.has_started = true;
+        (fiber.has_started, fiber.escape) = (true, self.escape.take().map(Box::new));
         self.swap_stack(&mut fiber.slots);
         Some(fiber)
     }

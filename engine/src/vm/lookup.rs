@@ -33,6 +33,8 @@ pub(super) struct Entry {
     pub is_writable: bool,
     /// The method is a built-in, in its own place.
     pub is_standard: bool,
+    /// The method is a native that yields whenever it may.
+    pub yields: Cell<bool>,
     /// The shape after creating this slot, once that has been done.
     pub extended: Cell<Option<ShapeRef>>,
     /// An entry that matches no shape may stand for a table of entries, indexed by the shape's serial.
@@ -43,6 +45,12 @@ pub(super) struct Entry {
 impl Entry {
     pub fn table(ways: Gc<Buffer>) -> Entry {
         Entry { ways: Some(ways), ..Entry::default() }
+    }
+
+    /// Once all but the caches are marked: whether keeping it would keep what nothing else does.
+    pub fn is_orphan(&self, marker: &Marker) -> bool {
+        let has_lost_holder = self.holder.is_some_and(|holder| !marker.is_marked(holder));
+        self.name.is_some() && (has_lost_holder || self.shape.get().is_none_or(|shape| marker.is_orphan(shape)))
     }
 
     /// The object that has the slot.

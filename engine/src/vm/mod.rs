@@ -8,6 +8,7 @@
 //! built-in that must call a script hands its frame over to one (see
 //! [`Vm::forward`]). Errors and `^` are return values, never Rust unwinding.
 
+mod caches;
 mod callback;
 mod code;
 mod compile_all;
@@ -43,12 +44,14 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use self::caches::Caches;
 use self::callback::Callbacks;
 pub use self::callback::Departure;
 use self::dispatch::Regs;
 use self::fault::Pending;
 pub use self::fault::{Limit, Note, Outcome, Problem, Purpose, Raised, describe};
-pub use self::fiber::{Exit, Fiber, Resume};
+use self::fiber::Yielding;
+pub use self::fiber::{Exit, Fiber, Pause, Resume};
 pub use self::function::FunctionRef;
 use self::host::Hosted;
 pub use self::host::{Class, Field};
@@ -139,6 +142,7 @@ pub struct Vm {
     stack: Stack,
     /// The window of the native that has just suspended.
     suspended_window: Option<usize>,
+    yielding: Yielding,
     antenna: Antenna,
     /// Why the last [`Raised`] was made.
     pending: Pending,
@@ -147,6 +151,7 @@ pub struct Vm {
     /// Whether `escape` has arrived. A cleanup can still replace one that has not.
     has_escaped: bool,
     lookups: Lookups,
+    caches: Caches,
     hosted: Hosted,
     callbacks: Callbacks,
     jit: Jit,
@@ -185,11 +190,13 @@ impl Vm {
             heap,
             stack,
             suspended_window: None,
+            yielding: Yielding::Forbidden,
             antenna: Antenna::default(),
             pending: Pending::default(),
             escape: None,
             has_escaped: false,
             lookups: Lookups::default(),
+            caches: Caches::default(),
             hosted: Hosted::default(),
             callbacks: Callbacks::default(),
             jit: Jit::default(),
@@ -216,14 +223,6 @@ impl Vm {
         }
         // SAFETY: it is stored beside the id of its type.
         unsafe { &mut *std::ptr::from_mut(&mut *self.extensions[0].1).cast::<T>() }
-    }
-
-    /// The machine's one `T`, if it was the last to be used.
-    #[inline(always)]
-    pub fn extension_in_use<T: Trace>(&self) -> Option<&T> {
-        let (_, first) = self.extensions.first().filter(|(id, _)| *id == TypeId::of::<T>())?;
-        // SAFETY: it is stored beside the id of its type.
-        Some(unsafe { &*std::ptr::from_ref(&**first).cast::<T>() })
     }
 
     /// Whichever is in use is found first.

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::dispatch::Regs;
 use super::function::native_closure;
 use super::{Outcome, Purpose, Raised, ScriptFunction, Standard, Vm, describe};
 use crate::heap::{Closure, Gc, Name, Object, Slot, Value};
@@ -292,6 +293,13 @@ impl<'a> Args<'a> {
     pub fn absorb_next_send(self, selector: Name) -> bool {
         let link = self.link().next().link_of_send_to(self.link(), selector);
         link.inspect(|link| self.0[1].set_unbarriered(link.0)).is_some()
+    }
+
+    /// For a native that has absorbed a send, and will do so whenever it can: yields if it may.
+    #[inline]
+    pub fn try_yield(self, vm: &mut Vm) -> Option<Raised> {
+        self.link().next().previous().previous().learn_to_yield(self.closure());
+        vm.try_yield(Regs::at(self.0.as_ptr())).then_some(Raised::ESCAPED)
     }
 
     /// One of the values given to [`Vm::native_closure`].

@@ -1,5 +1,6 @@
 //! What stands in for `jit` in a build without it: there is never any machine code.
 
+use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::stack::Frame;
 use super::{Args, Outcome, Vm};
@@ -16,6 +17,8 @@ pub(super) struct Parked;
 impl Jit {
     pub fn trace(&self, _: &mut Marker) {}
 
+    pub fn mark_code(&mut self, _: &mut Marker) {}
+
     pub fn forget_unmarked(&mut self, _: &Marker) {}
 
     pub fn floor(&self) -> Option<usize> {
@@ -31,9 +34,7 @@ impl Jit {
     pub fn unpark(&mut self, _: Parked) {}
 }
 
-impl Warmth {
-    pub fn trace(&self, _: &mut Marker) {}
-}
+pub(super) fn mark_profile(_: CodeRef, _: &mut Marker) {}
 
 impl Entries {
     pub fn reset(&self) {}

@@ -10,12 +10,13 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
+use super::caches::Caches;
 use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::jit::Jit;
 use super::lookup::Lookups;
 use super::stack::Stack;
-use super::{Callbacks, Escape, Extension, Hosted, Limit, ModuleRef, Outcome, Vm};
+use super::{Callbacks, Escape, Extension, Hosted, Limit, ModuleRef, Outcome, Realm, Vm};
 use crate::compile::bytecode::Op;
 use crate::heap::{Gc, Heap, Marker, Object, Roots};
 
@@ -38,7 +39,9 @@ struct MachineRoots<'a> {
     /// Where the innermost frame with a whole chain of links starts, and where the live part of the stack ends.
     base: usize,
     top: usize,
+    realm: &'a Realm,
     lookups: &'a mut Lookups,
+    caches: &'a mut Caches,
     hosted: &'a Hosted,
     callbacks: &'a Callbacks,
     jit: &'a mut Jit,
@@ -64,7 +67,12 @@ impl Roots for MachineRoots<'_> {
         self.stack.mark_more(marker)
     }
 
+    fn mark_last(&mut self, marker: &mut Marker) -> bool {
+        self.caches.mark_more(self.realm, marker).then(|| self.jit.mark_code(marker)).is_some()
+    }
+
     fn forget_unmarked(&mut self, marker: &Marker) {
+        self.caches.forget_unmarked();
         self.lookups.forget_unmarked(marker);
         self.jit.forget_unmarked(marker);
         self.extensions.iter().for_each(|(_, extension)| extension.forget_unmarked(marker));
@@ -148,6 +156,7 @@ impl Vm {
     #[cold]
     fn idle_poll(&mut self) {
         self.grant_ticks(if self.limits.jit.stress.is_some() { 0 } else { TICKS_PER_POLL });
+        self.heap.age();
         if self.heap.wants_step() || self.stress.is_some() {
             self.become_idle();
             // Past the limit, the next script to run is the one that is stopped.
@@ -206,7 +215,9 @@ impl Vm {
             jit: &mut self.jit,
             stack: &mut self.stack,
             top,
+            realm: self.realm,
             lookups: &mut self.lookups,
+            caches: &mut self.caches,
             hosted: &self.hosted,
             callbacks: &self.callbacks,
             scripts: &self.scripts,

@@ -181,6 +181,8 @@ pub struct Realm {
     pub(super) methods: Methods,
     /// What a cache holds before its first use.
     pub(super) empty_entry: EntryRef,
+    /// What a cache holds once it has forgotten its shape. No object has it, and no parent leads to it.
+    pub(super) unused_shape: ShapeRef,
     pub selectors: Selectors,
     /// What lies outside every module: the scope of `print`, then the prelude.
     pub outer_scopes: [Gc<Object>; 2],
@@ -367,6 +369,7 @@ impl RealmBuilder {
                 add_entry: native_closure(heap, self.frozen_closure_shape, add_entry, &[]),
             },
             empty_entry: heap.boxed(Entry::default()),
+            unused_shape: heap.root_shape(Value::ABSENT),
             selectors,
             outer_scopes: [self.print_scope, self.prelude],
             characters: std::array::from_fn(|code| {

@@ -221,7 +221,12 @@ impl Vm {
     /// Where the running frame starts. The host's is zero.
     #[inline]
     pub(super) fn base(&self) -> usize {
-        (self.regs.address() - self.stack.regs(0).address()) / size_of::<Slot>()
+        self.index_of(self.regs)
+    }
+
+    #[inline]
+    pub(super) fn index_of(&self, regs: Regs) -> usize {
+        (regs.address() - self.stack.regs(0).address()) / size_of::<Slot>()
     }
 
     #[inline]
@@ -274,8 +279,13 @@ impl Vm {
     #[inline(always)]
     pub(super) fn swap_stack(&mut self, slots: &mut Box<[Slot]>) {
         debug_assert!(self.stack.unmarked.is_empty());
-        // `mem::swap` goes through a vector register, which the loads that follow would wait for.
-        *slots = std::mem::replace(&mut self.stack.slots, std::mem::take(slots));
+        // SAFETY: each is read once, and then overwritten. The read is volatile because `mem::swap` would go through a
+        // vector register, and so wait for the last swap's two stores.
+        unsafe {
+            let own = std::ptr::read_volatile(&self.stack.slots);
+            std::ptr::write(&mut self.stack.slots, std::ptr::read(slots));
+            std::ptr::write(slots, own);
+        }
         self.stack_end = self.stack.end();
         self.set_base(0);
     }

@@ -2,5 +2,6 @@
 
 mod allocator;
 mod barriers;
+mod caches;
 mod garbage;
 mod stacks;

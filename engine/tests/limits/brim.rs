@@ -87,3 +87,21 @@ fn values_that_only_the_host_holds_stop_at_the_limit() -> Result<()> {
     assert!(engine.collect_for(Duration::MAX) && engine.memory_used() < MEMORY / 4);
     Ok(())
 }
+
+#[cfg(jit)]
+#[test]
+fn hot_code_is_compiled_again_once_memory_has_been_given_back() -> Result<()> {
+    let builder = Engine::builder().jit_stress(JitStress::Eager).max_memory(MEMORY).on_error(OnError::Continue);
+    let mut engine = builder.asset_source([("game.protos", GAME)]).build()?;
+    let game = engine.load("game.protos")?;
+    assert_eq!(engine.send::<()>(&game, "fill", ()).unwrap_err().kind(), ErrorKind::Limit);
+    engine.send::<Value>(&game, "wrap", (1,))?;
+    engine.set(&game, "chain", ())?;
+    let collected = |engine: &mut Engine| engine.collect_for(Duration::MAX).then(|| engine.memory_used());
+    let before = collected(&mut engine).expect("it had time");
+    (0..2_000).try_for_each(|_| engine.send::<Value>(&game, "wrap", (1,)).map(drop))?;
+    // Machine code takes a page.
+    let after = collected(&mut engine).expect("it had time");
+    assert!(after >= before + 4096, "{before} and then {after}");
+    Ok(())
+}

@@ -2,8 +2,8 @@
 
 use super::fields::entry_slot;
 use super::instr::{Operand, Pc, Regs};
-use super::operands::{Argument, KeyAndValue, Passing, Source};
-use super::{answer, go, miss, next};
+use super::operands::{Argument, KeyAndValue, Nothing, Passing, Source};
+use super::{answer, go, miss, next, to_loop};
 use crate::heap::{Bound, Closure, Gc, Name, Object, Slot, Tag, Value};
 use crate::vm::function::{FunctionRef, function_of};
 use crate::vm::invoke::{Call, Target};
@@ -266,6 +266,26 @@ pub(super) fn send<P: Passing>(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
     }
     // SAFETY: only an entry with a method has a `method_shape`.
     activate::<P>(pc, regs, vm, unsafe { Activation::method(&entry, receiver).unwrap_unchecked() })
+}
+
+/// A [`send`] whose native would absorb the next instruction and yield.
+pub(super) fn send_to_yield(pc: Pc, regs: Regs, vm: &mut Vm) -> Pc {
+    let (entry, absorbed) = (pc.entry(), pc.next());
+    let window = regs.callee(absorbed.ab()).window();
+    if entry.yields.get() && is_shape(&entry.method_shape, vm.realm.shape_of(regs.get(pc.d()))) && vm.try_yield(window)
+    {
+        window.nth(1).set_unbarriered(Link::packed(absorbed.ab(), absorbed.next()).0);
+        return to_loop(Pc::abrupt_exit(), regs, vm);
+    }
+    send::<Nothing>(pc, regs, vm)
+}
+
+/// Gives `value` to the frame that called a suspended native, whose own frame would be `callee`.
+#[inline(always)]
+pub fn answer_native(vm: &mut Vm, callee: Regs, value: Value) -> Pc {
+    let link = callee.link();
+    vm.regs = callee.deliver(link, value);
+    link.next()
 }
 
 /// For a site with several shapes, and for a method that is each receiver's own.

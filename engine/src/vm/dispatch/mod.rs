@@ -26,7 +26,7 @@ mod shortcuts;
 mod variables;
 mod vectors;
 
-pub(super) use self::calls::{call_from_host, send_from_host};
+pub(super) use self::calls::{answer_native, call_from_host, send_from_host};
 pub(super) use self::instr::{Instr, Pc, Regs};
 pub(super) use self::link::link;
 #[cfg(jit)]
@@ -42,10 +42,13 @@ pub(super) type Handler = fn(Pc, Regs, &mut Vm) -> Pc;
 /// Runs until the entry ends. Answers whether it ended normally.
 #[inline(always)]
 pub(super) fn run(vm: &mut Vm, mut pc: Pc) -> bool {
-    while !pc.is_exit() {
+    // An exit's own handler only answers it.
+    loop {
         pc = pc.handler()(pc, vm.regs, vm);
+        if pc.is_exit() {
+            return pc == Pc::exit();
+        }
     }
-    pc == Pc::exit()
 }
 
 /// Goes on at `pc`.

@@ -4,11 +4,11 @@ use super::instr::{Instr, Pc};
 use super::link::for_arguments;
 use super::operands::{Constant, Nothing};
 use super::{Handler, calls, fields, miss, variables, vectors};
-use crate::compile::bytecode::Arguments;
-use crate::heap::{Buffer, Gc, Heap, Name, Raw, ShapeRef, Slot, Value};
-use crate::vm::Vm;
+use crate::compile::bytecode::{Arguments, Op};
+use crate::heap::{Buffer, Closure, Gc, Heap, Marker, Name, Raw, Shape, ShapeRef, Slot, Value};
 use crate::vm::lookup::{Entry, EntryRef, is_shape};
 use crate::vm::stack::Link;
+use crate::vm::{Realm, Vm};
 
 /// A site's table of entries is searched this far from a shape's own place.
 const PROBES: usize = 4;
@@ -151,6 +151,15 @@ impl Pc {
         is_it.then(|| Link::packed(self.ab(), self.next()))
     }
 
+    /// Has this instruction yield with no call, if it is a send that has found `native`. The next must be absorbable.
+    pub fn learn_to_yield(self, native: Gc<Closure>) {
+        let is_send = self.has_handler(calls::send::<Nothing>) || self.has_handler(calls::send_to_yield);
+        if is_send && self.entry().method.is_some_and(|(closure, _)| closure == native) {
+            self.entry().yields.set(true);
+            self.instr().handler.set(calls::send_to_yield);
+        }
+    }
+
     /// Answers whether the site was not marked already.
     pub fn mark_resolved(self) -> bool {
         self.instr().ab.replace(self.ab() | IS_RESOLVED) & IS_RESOLVED == 0
@@ -164,6 +173,30 @@ impl Pc {
 
     pub fn set_cache(self, heap: &mut Heap, cache: Raw) {
         self.instr().cache.replace(Some(cache)).inspect(|&old| heap.shade_cell(old));
+    }
+
+    /// Marks the cache of this instruction, which is `op`, but for what is dead. The site then misses, and learns again.
+    #[inline]
+    pub(in crate::vm) fn mark_cache(self, op: &Op, realm: &Realm, marker: &mut Marker) {
+        let instr = self.instr();
+        let Some(cache) = instr.cache().filter(|&cache| !marker.is_marked(cache)) else { return };
+        if let Some(entry) = cache.downcast::<Entry>() {
+            if entry.is_orphan(marker) {
+                return instr.cache.set(Some(realm.empty_entry.raw()));
+            }
+            for way in entry.ways.iter().flat_map(|ways| ways.places()) {
+                if way.get().as_boxed::<Entry>().is_some_and(|entry| entry.is_orphan(marker)) {
+                    way.set_unbarriered(Value::internal(realm.empty_entry));
+                }
+            }
+        } else if cache.downcast::<Shape>().is_some_and(|shape| marker.is_orphan(shape)) {
+            if let Op::CreateField { .. } = op {
+                // It guards on the address of the shape before.
+                instr.x.set(0);
+            }
+            return instr.cache.set(Some(realm.unused_shape.raw()));
+        }
+        marker.cell(cache);
     }
 
     /// The valid entry that the site has for `shape`.

@@ -27,8 +27,8 @@ use self::backend::Worker;
 pub use self::build::{PlainField, Scalar};
 use self::runtime::{Activation, Resume};
 pub(super) use self::runtime::{Entries, MachineFn};
-pub(super) use self::tiers::Warmth;
 use self::tiers::{CompiledRef, Watches};
+pub(super) use self::tiers::{Warmth, mark_profile};
 use super::code::CodeRef;
 use crate::heap::{Marker, Value};
 
@@ -67,10 +67,11 @@ impl Jit {
     pub fn trace(&self, marker: &mut Marker) {
         self.held.iter().for_each(|&value| marker.value(value));
         marker.optional(self.displaced.map(|(code, _)| code));
-        self.pending.iter().chain(&self.retired).for_each(|&compiled| marker.cell(compiled));
+        self.retired.iter().for_each(|&compiled| marker.cell(compiled));
     }
 
     pub fn forget_unmarked(&mut self, marker: &Marker) {
+        self.pending.retain(|&compiled| marker.is_marked(compiled));
         self.watches.forget_unmarked(marker);
     }
 

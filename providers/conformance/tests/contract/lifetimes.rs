@@ -32,8 +32,7 @@ fn a_cycle_through_traced_fields_lives_while_it_is_reachable_and_is_dropped_once
             assert_eq!(engine.call::<i64>(&walk, (&ring,))?, 7);
         }
         check_on(&mut engine, &[(&drops, "0")]);
-        // Machine code keeps the functions that it has inlined.
-        drop((ring, walk));
+        drop(ring);
         for _ in 0..2 {
             collect(&mut engine);
             check_on(&mut engine, &[(&drops, "2")]);

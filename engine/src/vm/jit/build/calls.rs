@@ -136,7 +136,7 @@ impl Builder<'_> {
                 let stored = self.read(this, found, name, Tags::default())?;
                 let home = if let Found::Held(holder, _) = found { self.constant(holder.value()) } else { this };
                 let is_extracted = self.has_tag(stored, Tag::Bound);
-                if self.site().failures > 0 || self.tag_of(stored).is_some() {
+                if !self.site().is_trusted() || self.tag_of(stored).is_some() {
                     self.split(is_extracted, |builder| {
                         let closure = builder.extraction(stored)?.closure;
                         let activation = Activation { closure, this, home: Some(home) };
@@ -261,7 +261,7 @@ impl Builder<'_> {
         let mut inlined = self.site().callees.clone();
         inlined.retain(|callee| callee.code().is_some_and(|code| self.should_inline(code, call)));
         let is_closed =
-            inlined.len() == self.site().callees.len() && !self.site().has_more_callees && self.site().failures == 0;
+            inlined.len() == self.site().callees.len() && !self.site().has_more_callees && self.site().is_trusted();
         for (number, &callee) in inlined.iter().enumerate() {
             let address = self.cell(callee);
             let is_it = self.compare(IntCC::Equal, function, address);

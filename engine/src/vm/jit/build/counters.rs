@@ -7,7 +7,7 @@ use crate::compile::bytecode::{Label, Op, Reg, WINDOW_HEAD};
 use crate::heap::{Tag, Value};
 use crate::vm::Standard;
 use crate::vm::jit::graph::{IntCC, Op as Ir, Var};
-use crate::vm::jit::tiers::{MODEST, Traits};
+use crate::vm::jit::tiers::{MODEST, Site, Traits};
 
 /// The registers of a counting loop, after its window's first.
 const COUNTER: Reg = WINDOW_HEAD;
@@ -52,9 +52,10 @@ impl Builder<'_> {
     /// that sums and products of the counter need no tests.
     pub(super) fn counter_range(&mut self, Counting { window, last, .. }: Counting) -> Step<Range> {
         let [counter, end, step] = [COUNTER, END, STEP].map(|reg| self.count_in(window + reg));
-        let site = self.frame().profile().site(last).clone();
-        if site.runs > 0 && self.site().failures == 0 && !site.traits.contains(Traits::LARGE) {
-            let low = if site.traits.contains(Traits::NEGATIVE) { -MODEST } else { 0 };
+        let Site { runs, traits, counts_otherwise, .. } = *self.frame().profile().site(last);
+        let is_known = runs > 0 && self.site().is_trusted();
+        if is_known && !traits.contains(Traits::LARGE) {
+            let low = if traits.contains(Traits::NEGATIVE) { -MODEST } else { 0 };
             for bound in [counter, end] {
                 let known = self.range_of(bound);
                 if known.low < low.into() || known.high > u32::MAX.into() {
@@ -63,7 +64,7 @@ impl Builder<'_> {
                 }
             }
         }
-        if self.graph.constant(step).is_none() && site.runs > 0 && !site.counts_otherwise && self.site().failures == 0 {
+        if self.graph.constant(step).is_none() && is_known && !counts_otherwise {
             let is_one = self.compare_to(IntCC::Equal, step, 1);
             self.insist(is_one, true)?;
             self.set(window + STEP, Val::of(Value::int(1)));

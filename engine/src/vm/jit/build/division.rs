@@ -13,7 +13,7 @@ impl Builder<'_> {
             Some(0) => return self.miss(),
             None => self.guard(is_positive)?,
             Some(_) => {
-                let is_likely = self.site().failures == 0 && !self.site().traits.contains(Traits::NEGATIVE);
+                let is_likely = self.site().has_never_seen(Traits::NEGATIVE);
                 let known = self.range_of(dividend);
                 if is_likely && known.low < 0 && known.high >= 0 {
                     let is_natural = self.compare_to(IntCC::SignedGreaterThanOrEqual, dividend, 0);

@@ -90,7 +90,7 @@ impl Builder<'_> {
         self.machine_service(service, &arguments, writes)
     }
 
-    pub(super) fn describe_step(&self, call: Option<(&Call, calls::Callee)>) -> calls::Step {
+    fn describe_step(&self, call: Option<(&Call, calls::Callee)>) -> calls::Step {
         let frame = self.frame();
         let (link, count, labels, callee) = match call {
             Some((call, callee)) => {
@@ -114,14 +114,7 @@ impl Builder<'_> {
     }
 
     /// Calls code that may surface. `link` is that of a frame which the code runs but has not counted.
-    pub(super) fn call_out(
-        &mut self,
-        target: Var,
-        frame: Var,
-        others: &[Var],
-        writes: Memory,
-        link: Option<Link>,
-    ) -> Step<Val> {
+    fn call_out(&mut self, target: Var, frame: Var, others: &[Var], writes: Memory, link: Option<Link>) -> Step<Val> {
         self.store_ticks();
         let machine = self.machine();
         let (head, bits) = self.call_address(target, &[&[machine, frame], others].concat(), writes);
@@ -136,6 +129,20 @@ impl Builder<'_> {
         self.emit(Ir::Guard { holds: true, exit }, Ty::Flag, &[has_returned]);
         self.load_spent_ticks();
         Ok(Val::Any(head, bits))
+    }
+
+    /// Calls Rust code that starts no script, and leaves it to the exit to deal with a failure.
+    pub(super) fn call_directly(
+        &mut self,
+        target: Var,
+        first: Var,
+        others: &[Var],
+        writes: Memory,
+        call: Option<(&Call, calls::Callee)>,
+    ) -> Step<Val> {
+        let (value, step) = (self.call_out(target, first, others, writes, None)?, self.describe_step(call));
+        self.parts.exits.last_mut().expect("a call has an exit").native = Some(Box::new(step));
+        Ok(value)
     }
 
     /// Puts every pointer that is needed after a call in the stack, below its window. `kept` are slots to leave alone.
@@ -231,9 +238,8 @@ impl Builder<'_> {
         let running = self.address_of(|vm| &raw mut vm.regs);
         self.store(running, 0, frame, Memory::MACHINE);
         let (target, count) = (self.word(native.run.address() as u64), self.word(call.arguments.len() as u64));
-        let value = self.call_out(target, window, &[count], writes, None)?;
-        let step = self.describe_step(Some((call, calls::Callee::Native { closure, run: native.run })));
-        self.parts.exits.last_mut().expect("a call has an exit").native = Some(Box::new(step));
+        let callee = calls::Callee::Native { closure, run: native.run };
+        let value = self.call_directly(target, window, &[count], writes, Some((call, callee)))?;
         self.answer(value)
     }
 

@@ -1,4 +1,4 @@
-//! The fields of host types that are plain loads and stores.
+//! The fields of host types. Plain numbers are loads and stores, and the others are calls.
 
 use std::any::TypeId;
 
@@ -7,6 +7,7 @@ use super::{Builder, Step};
 use crate::heap::{Tag, layout};
 use crate::vm::Field;
 use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
+use crate::vm::jit::runtime::services;
 
 /// A number inside a host's value.
 #[derive(Clone, Copy)]
@@ -35,6 +36,25 @@ impl Scalar {
 }
 
 impl Builder<'_> {
+    pub(super) fn get_host_field(&mut self, owner: Val, field: &'static dyn Field) -> Step {
+        let plain = self.load_plain_field(owner, field)?;
+        let value = plain.map_or_else(|| self.access(services::get_field as _, field, &[owner]), Ok)?;
+        self.answer(value)
+    }
+
+    pub(super) fn set_host_field(&mut self, owner: Val, field: &'static dyn Field, value: Val) -> Step {
+        if !self.store_plain_field(owner, field, value)? {
+            self.access(services::set_field as _, field, &[owner, value])?;
+        }
+        self.next()
+    }
+
+    fn access(&mut self, service: *const (), field: &'static dyn Field, operands: &[Val]) -> Step<Val> {
+        let words: Vec<Var> = operands.iter().flat_map(|&val| <[Var; 2]>::from(self.words(val))).collect();
+        let (field, target) = (self.describe(field), self.word(service.expose_provenance() as u64));
+        self.call_directly(target, field, &words, Memory::HOST, None)
+    }
+
     /// Where a field is, if it is a plain number of a value in a cell. Its owner must be neither borrowed nor gone.
     fn plain_place(&mut self, owner: Val, field: &dyn Field) -> Step<Option<(Var, Place, Scalar)>> {
         let Some(PlainField { offset, scalar, .. }) = field.plain().filter(|_| self.tag_of(owner) == Some(Tag::Object))
@@ -58,7 +78,7 @@ impl Builder<'_> {
         Ok(Some((data, Place { offset: offset as i32, width, memory: Memory::HOST }, scalar)))
     }
 
-    pub(super) fn load_plain_field(&mut self, owner: Val, field: &dyn Field) -> Step<Option<Val>> {
+    fn load_plain_field(&mut self, owner: Val, field: &dyn Field) -> Step<Option<Val>> {
         Ok(self.plain_place(owner, field)?.map(|(data, place, scalar)| match scalar {
             Scalar::F64 => Val::Float(self.load_part(data, place, Ty::Float)),
             Scalar::F32 => {
@@ -70,7 +90,7 @@ impl Builder<'_> {
     }
 
     /// Answers whether it has been written.
-    pub(super) fn store_plain_field(&mut self, owner: Val, field: &dyn Field, value: Val) -> Step<bool> {
+    fn store_plain_field(&mut self, owner: Val, field: &dyn Field, value: Val) -> Step<bool> {
         let is_float = field.plain().is_some_and(|plain| matches!(plain.scalar, Scalar::F32 | Scalar::F64));
         let tag = self.likely_tag(value, 0).filter(|&tag| tag == Tag::Int || is_float && tag == Tag::Float);
         let Some(tag) = tag.filter(|_| field.plain().is_some_and(|plain| plain.is_writable)) else { return Ok(false) };

@@ -110,7 +110,7 @@ impl Builder<'_> {
         let (seen, known) = (Kind::of_tags(self.frame().profile().arrival(self.frame().index, reg)), self.kind_of(val));
         let is_hopeful = self.lessons.peeled.contains(&self.path_from_here())
             && !self.lessons.refuted.contains(&self.hope_for(reg))
-            && self.site().failures == 0;
+            && self.site().is_trusted();
         match self.state.unmade(val) {
             Some(unmade) if is_hopeful && unmade.recipe.is_data() => {
                 Form::Contents(unmade.recipe, unmade.contents.iter().map(|&it| self.kind_of(it)).collect())
@@ -194,9 +194,16 @@ impl Builder<'_> {
     /// The present instruction is the first of a loop that is open.
     pub(super) fn close_loop(&mut self) -> Step {
         let header = self.frame().headers[&self.frame().index].clone();
-        if header.carried.iter().any(|(reg, form)| self.would_gain_by_peeling(self.get(*reg), *reg, form)) {
-            self.parts.has_more_to_gain = true;
-            self.lessons.peeled.extend(self.lessons.is_ambitious.then(|| self.path_from_here()));
+        // A pass may leave an object that need never be made, or a Float where there was an Integer.
+        for (reg, form) in &header.carried {
+            let (val, Form::Seen(kind)) = (self.get(*reg), form) else { continue };
+            let is_new_data =
+                self.state.unmade(val).is_some_and(|it| it.recipe.is_data()) && self.is_held_only_by(*reg);
+            let is_new_float = *kind == Kind::Any && self.kind_of(val) == Kind::Float;
+            self.parts.has_more_to_gain |= is_new_float;
+            if is_new_data || is_new_float && self.lessons.is_ambitious {
+                self.lessons.peeled.insert(self.path_from_here());
+            }
         }
         let passed = self.pass_to(&header)?;
         for (id, before) in &header.unmade {
@@ -211,12 +218,6 @@ impl Builder<'_> {
             }
         }
         Err(self.end(End::Jump(header.block, passed)))
-    }
-
-    /// A pass may leave a Float where there was an Integer, or an object that need never be made.
-    fn would_gain_by_peeling(&self, val: Val, reg: Reg, form: &Form) -> bool {
-        let is_new_data = self.state.unmade(val).is_some_and(|it| it.recipe.is_data()) && self.is_held_only_by(reg);
-        matches!(form, Form::Seen(kind) if is_new_data || *kind == Kind::Any && self.kind_of(val) == Kind::Float)
     }
 
     /// Gives a register's own slot its value.

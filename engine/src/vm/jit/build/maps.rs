@@ -9,7 +9,7 @@ use super::sequences::WALKERS;
 use super::state::{Fact, Val};
 use super::{Builder, Step};
 use crate::heap::{Slot, Tag, Value, layout};
-use crate::vm::jit::graph::{BlockId, End, IntCC, Memory, Op, Place, Ty, Var, Width};
+use crate::vm::jit::graph::{BlockId, End, IntCC, Memory, Op, Ty, Var};
 use crate::vm::jit::runtime::services;
 use crate::vm::jit::tiers::{Tags, Traits};
 
@@ -31,7 +31,7 @@ impl Builder<'_> {
 
     /// A site that changes a Map which is being walked, or is not open, is left to the native.
     pub(super) fn may_change_map(&self) -> bool {
-        self.site().failures == 0
+        self.site().is_trusted()
     }
 
     fn entries(&mut self, map: Var) -> Var {
@@ -39,7 +39,7 @@ impl Builder<'_> {
     }
 
     fn search(&mut self, map: Val, key: Val) -> Step<Search> {
-        let key = match self.likely_tag(key, 0).filter(|_| self.site().failures == 0) {
+        let key = match self.likely_tag(key, 0).filter(|_| self.site().is_trusted()) {
             Some(tag @ (Tag::Int | Tag::Str)) => self.expect(key, tag)?,
             _ => key,
         };
@@ -53,8 +53,12 @@ impl Builder<'_> {
             }
             _ => None,
         });
-        let position = known.map_or_else(|| self.position_of(map, key), Ok)?;
-        self.learn(Fact::Position { map, key, position });
+        let position = match known {
+            Some(position) => position,
+            None => {
+                self.position_of(map, key).inspect(|&position| self.learn(Fact::Position { map, key, position }))?
+            }
+        };
         Ok(Search { map, key, position, is_found: self.compare_to(IntCC::SignedGreaterThanOrEqual, position, 0) })
     }
 
@@ -154,11 +158,7 @@ impl Builder<'_> {
 
     /// Insists that the Map is open, and that nothing is walking or searching it.
     fn guard_changeable_map(&mut self, map: Var) -> Step {
-        let flags = Place { offset: layout::FLAGS, width: Width::Byte, memory: Memory::SHAPE };
-        let flags = self.load_part(map, flags, Ty::Word);
-        let open = self.apply_to(Op::And, flags, layout::OPEN);
-        let is_open = self.compare_to(IntCC::NotEqual, open, 0);
-        self.guard(is_open)?;
+        self.guard_open(map)?;
         let entries = self.entries(map);
         let users = [self.load_half(map, layout::SEARCHES, Memory::KEYS), self.load_part(entries, WALKERS, Ty::Word)];
         let users = self.apply(Op::Or, users[0], users[1]);

@@ -9,7 +9,6 @@ use crate::syntax::ast::Symbol;
 use crate::vm::Standard;
 use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
 use crate::vm::jit::runtime::Recipe;
-use crate::vm::jit::runtime::services::{self, Access};
 use crate::vm::jit::tiers::{Case, Tags, Watch};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +61,7 @@ impl Builder<'_> {
                     let single = builder.pure(Op::Lane(lane), Ty::Single, &[lanes]);
                     Val::Float(builder.pure(Op::Convert, Ty::Float, &[single]))
                 }
-                Reading::Slot(Found::Host(field)) => return builder.get_host_field(receiver, field),
+                Reading::Slot(Found::Host(HostField(field))) => return builder.get_host_field(receiver, field),
                 Reading::Slot(found) => {
                     // What the site gave may be an extraction, and so not what the slot holds.
                     builder.read(receiver, found, name, if seen.has(Tag::Bound) { Tags::default() } else { seen })?
@@ -77,21 +76,6 @@ impl Builder<'_> {
             }
             builder.answer(value)
         })
-    }
-
-    fn get_host_field(&mut self, owner: Val, HostField(field): HostField) -> Step {
-        if let Some(value) = self.load_plain_field(owner, field)? {
-            return self.answer(value);
-        }
-        let value = self.access(services::get_field as _, owner, field)?;
-        self.answer(value)
-    }
-
-    fn access(&mut self, service: *const (), owner: Val, field: &'static dyn crate::vm::Field) -> Step<Val> {
-        let (head, bits) = self.words(owner);
-        let access = Access { field, step: self.describe_step(None) };
-        let (access, target) = (self.describe(access), self.word(service.expose_provenance() as u64));
-        self.call_out(target, self.base, &[access, head, bits], Memory::HOST, None)
     }
 
     pub(super) fn set_field(&mut self, receiver: Val, src: Reg, name: Symbol) -> Step {
@@ -129,15 +113,7 @@ impl Builder<'_> {
                 }
                 (self.constant(holder.value()), index)
             }
-            Found::Host(HostField(field)) => {
-                if !self.store_plain_field(receiver, field, value)? {
-                    let spill = self.word(self.graph.addresses.spill as u64);
-                    let (receiver, value) = (self.escape(receiver), self.escape(value));
-                    self.fill_slot(spill, 0, value, Memory::MACHINE);
-                    self.access(services::set_field as _, receiver, field)?;
-                }
-                return self.next();
-            }
+            Found::Host(HostField(field)) => return self.set_host_field(receiver, field, value),
         };
         let (slots, offset, memory) = self.slot_address(object, index, name);
         self.store_slot(slots, offset, memory, value);

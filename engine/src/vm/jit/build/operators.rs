@@ -191,7 +191,7 @@ impl Builder<'_> {
     /// Two operands, the second as a String if the first is one and it has been nothing else.
     fn expect_texts(&mut self, [left, right]: [Val; 2]) -> Step<[Val; 2]> {
         let are_texts = self.tag_of(left) == Some(Tag::Str) && self.likely_tag(right, 0) == Some(Tag::Str);
-        let right = if are_texts && self.site().failures == 0 { self.expect(right, Tag::Str)? } else { right };
+        let right = if are_texts && self.site().is_trusted() { self.expect(right, Tag::Str)? } else { right };
         // Two Strings may be the same though one of them is unmade.
         Ok([left, right].map(|val| if self.tag_of(val) == Some(Tag::Str) { self.escape(val) } else { val }))
     }

@@ -112,7 +112,7 @@ impl Builder<'_> {
 
     /// Insists that `int` is as modest as it has been, if that guard can move out of a loop.
     pub(super) fn narrow(&mut self, int: Var) -> Step {
-        let is_likely = self.site().failures == 0 && !self.site().traits.contains(Traits::LARGE);
+        let is_likely = self.site().has_never_seen(Traits::LARGE);
         let is_wide = !self.range_of(int).is_inside(Range::between(-(1 << 32), 1 << 32));
         if is_likely && is_wide && self.is_invariant(int) && self.graph.constant(int).is_none() {
             let is_modest = self.is_within(int, Range::between(-MODEST, MODEST));

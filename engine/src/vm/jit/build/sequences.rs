@@ -94,16 +94,17 @@ impl Builder<'_> {
         self.guard(is_unshared)
     }
 
-    fn guard_changeable(&mut self, list: Val, buffer: Var) -> Step {
-        let address = self.unboxed(list);
-        let flags = self.load_part(
-            address,
-            Place { offset: layout::FLAGS, width: Width::Byte, memory: Memory::SHAPE },
-            Ty::Word,
-        );
+    pub(super) fn guard_open(&mut self, object: Var) -> Step {
+        let flags = Place { offset: layout::FLAGS, width: Width::Byte, memory: Memory::SHAPE };
+        let flags = self.load_part(object, flags, Ty::Word);
         let open = self.apply_to(Op::And, flags, layout::OPEN);
         let is_open = self.compare_to(IntCC::NotEqual, open, 0);
-        self.guard(is_open)?;
+        self.guard(is_open)
+    }
+
+    fn guard_changeable(&mut self, list: Val, buffer: Var) -> Step {
+        let address = self.unboxed(list);
+        self.guard_open(address)?;
         self.guard_unshared(buffer)
     }
 

@@ -14,18 +14,13 @@ const MOST_PIECES: usize = Value::LEAST_BULK / LEAST_LONG_TEXT;
 pub const FLAGS: Place = Place { offset: layout::FLAGS, width: Width::Byte, memory: Memory::FIXED };
 
 impl Builder<'_> {
-    /// Whether the instruction has not seen `traits`, and may insist on that.
-    fn has_never_seen(&self, traits: Traits) -> bool {
-        !self.site().traits.intersects(traits) && self.site().failures == 0
-    }
-
     /// The code of one scalar. It misses, unless the String is ASCII.
     pub(super) fn code_at(&mut self, text: Val, index: Val) -> Step<Var> {
         let index = self.expect(index, Tag::Int)?;
         let (text, index) = (self.unboxed(text), self.unboxed(index));
         let [len, scalars] = [layout::EXTRA, layout::SCALAR_COUNT].map(|at| self.load_half(text, at, Memory::FIXED));
         let is_ascii = self.compare(IntCC::Equal, len, scalars);
-        if self.has_never_seen(Traits::NON_ASCII) {
+        if self.site().has_never_seen(Traits::NON_ASCII) {
             self.guard(is_ascii)?
         } else {
             self.miss_unless(is_ascii)?
@@ -65,7 +60,7 @@ impl Builder<'_> {
 
     /// Whether the site's first operand may be joined to its subject.
     pub(super) fn joins_short_texts(&self, right: Val) -> bool {
-        self.has_never_seen(Traits::LARGE) && self.likely_tag(right, 0) == Some(Tag::Str)
+        self.site().has_never_seen(Traits::LARGE) && self.likely_tag(right, 0) == Some(Tag::Str)
     }
 
     /// Insists that a String that has been made has fewer than `bytes`.
@@ -107,7 +102,7 @@ impl Builder<'_> {
         let is_plain = between.len() == values.len() + 1
             && 2 * between.len() <= MOST_PIECES
             && between.iter().all(|text| !text.contains(['{', '}']))
-            && self.has_never_seen(Traits::LARGE);
+            && self.site().has_never_seen(Traits::LARGE);
         let tag = |(position, &value)| self.likely_tag(value, position).filter(|it| matches!(it, Tag::Str | Tag::Int));
         let Some(tags) = (1..).zip(values).map(tag).collect::<Option<Vec<Tag>>>().filter(|_| is_plain) else {
             return Ok(None);

@@ -4,7 +4,7 @@ use super::sequences::{LENGTH, WALKERS};
 use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::{Label, Reg};
-use crate::heap::{Gc, Slot, Tag, Value};
+use crate::heap::{Slot, Tag, Value};
 use crate::vm::dispatch::Cursor;
 use crate::vm::jit::graph::{IntCC, Memory, Ty, Var};
 use crate::vm::jit::runtime::services;
@@ -15,8 +15,7 @@ impl Builder<'_> {
         let each = self.vm.heap.intern("each");
         let choose = |builder: &mut Self, case: &Case| {
             // For one with slots or another parent, the interpreter sends `each`, and pays for its calls.
-            let is_pristine = case.shape.slot_count() == 0 && case.shape.parent.as_raw().is_some_and(Gc::is_immortal);
-            let is_inlined = case.tag != Tag::Bytes && (is_pristine || !builder.is_metered());
+            let is_inlined = case.tag != Tag::Bytes && (case.shape.is_pristine() || !builder.is_metered());
             (case.tag == Tag::Buffer || is_inlined && builder.is_standard_sequence(case, each)).then_some(case.tag)
         };
         self.dispatch(self.get(state + 2), choose, |builder, source, tag| {

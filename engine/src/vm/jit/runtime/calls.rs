@@ -10,6 +10,7 @@ use crate::vm::fault::Pending;
 use crate::vm::function::function_of;
 use crate::vm::invoke::{Call, Target};
 use crate::vm::jit::flow;
+use crate::vm::jit::tiers::{patch, unpatch};
 use crate::vm::native::NativeFn;
 use crate::vm::stack::{BASE_OFFSET, Frame, Link};
 use crate::vm::{Args, Outcome, Raised, Vm};
@@ -105,7 +106,7 @@ impl Vm {
 
     #[cold]
     #[inline(never)]
-    pub(super) fn surface_raised(&mut self, frame: Frame, _: Raised) -> Words {
+    fn surface_raised(&mut self, frame: Frame, _: Raised) -> Words {
         if !self.is_suspending() {
             self.jit.resume = Some(Resume::Throw { base: frame.base, pc: frame.pc() });
         }
@@ -231,10 +232,10 @@ fn conclude_native(vm: &mut Vm, regs: Regs, step: &Step, epoch: u64, outcome: Ou
 pub extern "C" fn execute(vm: &mut Vm, regs: Regs, step: &Step) -> Words {
     let (frame, epoch) = (step.frame(vm, regs), vm.jit.epoch);
     vm.set_base(frame.base);
-    vm.unpatch(frame.code, frame.index);
+    unpatch(frame.code, frame.index);
     let outcome = vm.nest(frame.base, |vm| {
         let next = vm.execute_at(frame);
-        vm.patch(frame.code, frame.index);
+        patch(frame.code, frame.index);
         next
     });
     vm.conclude(frame, epoch, flow::result(frame.code.proto.ops[frame.index]), outcome)

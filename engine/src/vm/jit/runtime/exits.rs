@@ -101,7 +101,7 @@ pub struct Exit {
     pub is_last_counted: bool,
     /// In metered code: the ticks that are left are the first word that is spilled, less these.
     pub owed_ticks: Option<u16>,
-    /// The call of a native that machine code has made by itself, and that has given no value.
+    /// The call of a native or a field that machine code has made by itself, and that has given no value.
     pub native: Option<Box<Step>>,
     pub owner: Cell<Option<CompiledRef>>,
     pub count: Cell<u32>,

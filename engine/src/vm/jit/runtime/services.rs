@@ -5,7 +5,6 @@
 use std::cell::Cell;
 
 use super::Words;
-use super::calls::Step;
 use crate::heap::{Gc, MapObject, Name, Object, Sequence, Slot, State, Str, Value, end_walk};
 use crate::vm::dispatch::{self, Regs};
 use crate::vm::{Field, Vm};
@@ -151,20 +150,11 @@ pub extern "C" fn set_member(vm: &mut Vm, member: &Member, receiver: Words, valu
     Words::flag(slot.inspect(|slot| vm.heap.store(slot, value.given())).is_some())
 }
 
-/// One of a host type's fields, at one instruction.
-pub struct Access {
-    pub field: &'static dyn Field,
-    pub step: Step,
+/// These two answer as a native does.
+pub extern "C" fn get_field(vm: &mut Vm, field: &&'static dyn Field, owner: Words) -> Words {
+    field.get(vm, owner.given()).map_or(Words::NONE, Words::of)
 }
 
-/// Unlike the others, these two surface when they answer a head of zero. The operands are in the spill buffer.
-pub extern "C" fn get_field(vm: &mut Vm, regs: Regs, access: &Access, owner: Words) -> Words {
-    let outcome = access.field.get(vm, owner.given());
-    outcome.map_or_else(|raised| vm.surface_raised(access.step.frame(vm, regs), raised), Words::of)
-}
-
-pub extern "C" fn set_field(vm: &mut Vm, regs: Regs, access: &Access, owner: Words) -> Words {
-    let value = Words(vm.jit.spill[0], vm.jit.spill[1]).given();
-    let outcome = access.field.set(vm, owner.given(), value);
-    outcome.map_or_else(|raised| vm.surface_raised(access.step.frame(vm, regs), raised), |()| Words::of(Value::NULL))
+pub extern "C" fn set_field(vm: &mut Vm, field: &&'static dyn Field, owner: Words, value: Words) -> Words {
+    field.set(vm, owner.given(), value.given()).map_or(Words::NONE, |()| Words::of(Value::NULL))
 }

@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::detour::patch;
 use crate::heap::{Boxed, Gc, Marker, Trace};
 use crate::vm::Vm;
 use crate::vm::code::CodeRef;
 use crate::vm::function::FunctionRef;
-use crate::vm::jit::MachineFn;
 use crate::vm::jit::backend::{Job, MachineCode};
 use crate::vm::jit::build::Parts;
+use crate::vm::jit::{Jit, MachineFn};
 
 pub type CompiledRef = Gc<Boxed<Compiled>>;
 
@@ -27,7 +28,13 @@ pub struct Compiled {
     pub is_valid: Cell<bool>,
     pub failures: Cell<u32>,
     pub polls: Cell<u32>,
+    /// What the profiles that it was built on had forgotten by then.
+    losses: u64,
     job: Arc<Job>,
+}
+
+fn losses_of(parts: &Parts) -> u64 {
+    parts.codes.iter().map(|code| code.warmth.recorded().losses.get()).sum()
 }
 
 impl Compiled {
@@ -40,7 +47,13 @@ impl Compiled {
         job: Arc<Job>,
     ) -> Compiled {
         let (run, is_valid, failures, polls) = (Cell::new(None), Cell::new(true), Cell::new(0), Cell::new(0));
-        Compiled { function, code, index, generation, parts, run, is_valid, failures, polls, job }
+        let losses = losses_of(&parts);
+        Compiled { function, code, index, generation, parts, run, is_valid, failures, polls, losses, job }
+    }
+
+    /// Whether it may hold something that is otherwise dead.
+    pub(super) fn is_outdated(&self) -> bool {
+        self.losses != losses_of(&self.parts)
     }
 
     fn machine_code(&self) -> Option<&MachineCode> {
@@ -82,7 +95,8 @@ impl Vm {
                 Err(reason) => {
                     assert!(self.limits.jit.stress.is_none(), "cannot compile: {reason}");
                     self.log(compiled.code, compiled.index, format_args!("cannot be compiled: {reason}"));
-                    compiled.code.warmth.profile().inspect(|it| it.site_mut(compiled.index).generation = u8::MAX);
+                    compiled.code.warmth.recorded().site_mut(compiled.index).generation = u8::MAX;
+                    compiled.is_valid.set(false);
                 }
             }
         }
@@ -95,27 +109,41 @@ impl Vm {
         self.heap.account(compiled.code_bytes());
         compiled.run.set(Some(run));
         profile.site_mut(compiled.index).entry = Some(compiled);
-        self.patch(compiled.code, compiled.index);
-        self.point_callers(compiled, true);
+        patch(compiled.code, compiled.index);
+        point_callers(compiled, true);
     }
 
-    /// Tells machine code where calls of the function go, if `compiled` starts where those do.
-    fn point_callers(&mut self, compiled: CompiledRef, is_installed: bool) {
-        if compiled.function.code() == Some(compiled.code) && compiled.parts.is_whole_function {
-            let starts = [0, compiled.code.proto.method_entry as usize];
-            let wanted = starts.into_iter().enumerate().filter(|&(_, start)| start == compiled.index);
-            wanted.for_each(|(way, _)| compiled.function.machine.set(way, is_installed.then_some(compiled)));
-        }
-    }
-
-    /// Makes sure that `compiled` is not entered again. Frames that are in it may finish.
     pub(super) fn retire(&mut self, compiled: CompiledRef) {
-        compiled.is_valid.set(false);
         self.heap.shade_cell(compiled);
+        self.jit.retire(compiled);
+    }
+}
+
+impl Jit {
+    /// Makes sure that `compiled` is not entered again. Frames that are in it may finish.
+    fn retire(&mut self, compiled: CompiledRef) {
+        compiled.is_valid.set(false);
         let profile = compiled.code.warmth.recorded();
         if profile.site_mut(compiled.index).entry.take_if(|entry| *entry == compiled).is_some() {
-            self.point_callers(compiled, false);
-            self.jit.retired.extend((self.jit.depth > 0).then_some(compiled));
+            point_callers(compiled, false);
+            self.retired.extend((self.depth > 0).then_some(compiled));
         }
+    }
+
+    /// Retires code through no fault of its own, so that it does not count among the versions.
+    pub(super) fn withdraw(&mut self, compiled: CompiledRef) {
+        if compiled.is_valid.get() {
+            compiled.code.warmth.recorded().site_mut(compiled.index).generation = compiled.generation;
+        }
+        self.retire(compiled);
+    }
+}
+
+/// Tells machine code where calls of the function go, if `compiled` starts where those do.
+fn point_callers(compiled: CompiledRef, is_installed: bool) {
+    if compiled.function.code() == Some(compiled.code) && compiled.parts.is_whole_function {
+        let starts = [0, compiled.code.proto.method_entry as usize];
+        let wanted = starts.into_iter().enumerate().filter(|&(_, start)| start == compiled.index);
+        wanted.for_each(|(way, _)| compiled.function.machine.set(way, is_installed.then_some(compiled)));
     }
 }

@@ -42,7 +42,7 @@ impl Vm {
         let last = self.restore_displaced().filter(|&(code, _)| code == frame.code).map(|(_, index)| index);
         if is_detoured(pc) {
             profile.observe(self, frame, last);
-            self.unpatch(frame.code, frame.index);
+            unpatch(frame.code, frame.index);
             self.jit.displaced = Some((frame.code, frame.index));
             self.jit.banked_ticks.get_or_insert(self.heap.ticks);
             self.heap.ask_for_poll();
@@ -51,7 +51,7 @@ impl Vm {
     }
 
     fn restore_displaced(&mut self) -> Option<(CodeRef, usize)> {
-        self.jit.displaced.take().inspect(|&(code, index)| self.patch(code, index))
+        self.jit.displaced.take().inspect(|&(code, index)| patch(code, index))
     }
 
     /// For a poll before `frame` goes on. Answers whether it is an early one, which is no sample.
@@ -67,10 +67,10 @@ impl Vm {
                 }
             }
             // It stays the last to have been recorded, for the next detour to note its result.
-            self.patch(code, index);
+            patch(code, index);
         }
         // A change to the module's scopes may have taken the detour's place.
-        self.patch(frame.code, frame.index);
+        patch(frame.code, frame.index);
         let banked = self.jit.banked_ticks.take().filter(|&ticks| ticks > 0);
         self.jit.displaced = self.jit.displaced.filter(|_| banked.is_some() && is_detoured(frame.pc()));
         banked.map(|ticks| self.grant_ticks(ticks - 1)).is_some()
@@ -82,24 +82,24 @@ impl Vm {
         for index in 0..code.proto.ops.len() {
             let wanted = profile.site(index).wanted;
             profile.site_mut(index).wanted = wanted.max(count);
-            self.patch(code, index);
+            patch(code, index);
         }
     }
+}
 
-    /// Gives the instruction its detour, if it should have one.
-    pub(in crate::vm::jit) fn patch(&mut self, code: CodeRef, index: usize) {
-        let Some(mut site) = code.warmth.profile().map(|profile| profile.site_mut(index)) else { return };
-        let is_wanted = site.wanted > 0 || site.entry.is_some_and(|entry| entry.parts.is_worth_entering);
-        if is_wanted && !is_detoured(code.pc(index)) {
-            site.handler = Some(code.pc(index).replace_handler(*std::hint::black_box(&DETOUR)));
-        }
+/// Gives the instruction its detour, if it should have one.
+pub fn patch(code: CodeRef, index: usize) {
+    let Some(mut site) = code.warmth.profile().map(|profile| profile.site_mut(index)) else { return };
+    let is_wanted = site.wanted > 0 || site.entry.is_some_and(|entry| entry.parts.is_worth_entering);
+    if is_wanted && !is_detoured(code.pc(index)) {
+        site.handler = Some(code.pc(index).replace_handler(*std::hint::black_box(&DETOUR)));
     }
+}
 
-    /// Gives the instruction its own handler.
-    pub(in crate::vm::jit) fn unpatch(&mut self, code: CodeRef, index: usize) {
-        if is_detoured(code.pc(index)) {
-            let own = code.warmth.profile().and_then(|profile| profile.site_mut(index).handler.take());
-            code.pc(index).replace_handler(own.expect("a detour keeps the handler that it replaced"));
-        }
+/// Gives the instruction its own handler.
+pub fn unpatch(code: CodeRef, index: usize) {
+    if is_detoured(code.pc(index)) {
+        let own = code.warmth.profile().and_then(|profile| profile.site_mut(index).handler.take());
+        code.pc(index).replace_handler(own.expect("a detour keeps the handler that it replaced"));
     }
 }

@@ -7,6 +7,7 @@
 mod compiled;
 mod detour;
 mod log;
+mod marking;
 mod profile;
 mod watches;
 
@@ -15,6 +16,8 @@ use std::cell::{Cell, OnceCell};
 use smallvec::SmallVec;
 
 pub(super) use self::compiled::{Compiled, CompiledRef};
+pub(super) use self::detour::{patch, unpatch};
+pub use self::marking::mark_profile;
 pub use self::profile::Profile;
 pub(super) use self::profile::{Case, LEAST_LONG_TEXT, MODEST, Site, Tags, Traits};
 pub(super) use self::watches::{Watch, Watches};
@@ -22,7 +25,6 @@ use super::backend::{Job, Worker};
 use super::runtime::{Exit, Reason};
 use super::{build, flow};
 use crate::compile::scopes::ScopeId;
-use crate::heap::Marker;
 use crate::vm::Vm;
 use crate::vm::code::CodeRef;
 use crate::vm::dispatch::Pc;
@@ -60,10 +62,6 @@ pub struct Warmth {
 }
 
 impl Warmth {
-    pub fn trace(&self, marker: &mut Marker) {
-        self.profile().inspect(|profile| profile.trace(marker));
-    }
-
     #[inline(always)]
     pub(super) fn profile(&self) -> Option<&Profile> {
         self.profile.get()?.as_deref()

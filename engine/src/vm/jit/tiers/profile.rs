@@ -1,12 +1,12 @@
 //! What the instructions of a warm function have seen.
 
-use std::cell::{Ref, RefCell, RefMut};
+use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use smallvec::SmallVec;
 
 use super::CompiledRef;
 use crate::compile::bytecode::{Callee, Op, Operand, Proto, Reg};
-use crate::heap::{Gc, Marker, Object, ShapeRef, Tag, Value};
+use crate::heap::{Gc, Object, ShapeRef, Tag, Value};
 use crate::vm::dispatch::Handler;
 use crate::vm::function::FunctionRef;
 use crate::vm::jit::flow::{self, Flow};
@@ -127,6 +127,8 @@ pub struct Site {
     /// The scripts that it has started.
     pub callees: SmallVec<[FunctionRef; 1]>,
     pub has_more_callees: bool,
+    /// How many cases or callees have died. They still count, so that a site whose receivers keep dying settles too.
+    pub(super) lost: u8,
     pub counts_down: bool,
     /// A loop has stepped by something other than one.
     pub counts_otherwise: bool,
@@ -143,6 +145,16 @@ pub struct Site {
 }
 
 impl Site {
+    /// Whether no machine code has been replaced for its guards, so that they may ask for more than it needs.
+    pub fn is_trusted(&self) -> bool {
+        self.failures == 0
+    }
+
+    /// Whether code may insist that its values have none of `traits`.
+    pub fn has_never_seen(&self, traits: Traits) -> bool {
+        self.is_trusted() && !self.traits.intersects(traits)
+    }
+
     /// One that has just seen something new is likely to see more.
     fn keep_looking(&mut self, is_varied: bool) {
         self.wanted = self.wanted.max(if is_varied { 40 } else { 0 });
@@ -154,12 +166,14 @@ pub struct Profile {
     sites: Box<[RefCell<Site>]>,
     /// For an entry or the target of a jump: what each register has held there.
     arrivals: Box<[RefCell<Vec<Tags>>]>,
+    /// How often a site has forgotten something.
+    pub(super) losses: Cell<u64>,
 }
 
 impl Profile {
     pub(super) fn new(proto: &Proto) -> Profile {
         let (sites, arrivals): (Vec<_>, Vec<_>) = proto.ops.iter().map(|_| Default::default()).unzip();
-        Profile { flow: Flow::of(proto), sites: sites.into(), arrivals: arrivals.into() }
+        Profile { flow: Flow::of(proto), sites: sites.into(), arrivals: arrivals.into(), losses: Cell::new(0) }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -179,23 +193,12 @@ impl Profile {
         self.arrivals[index].borrow().get(usize::from(reg)).copied().unwrap_or_default()
     }
 
-    pub(super) fn trace(&self, marker: &mut Marker) {
-        for site in self.sites.iter().map(RefCell::borrow) {
-            for case in &site.cases {
-                marker.cell(case.shape);
-                marker.optional(case.object);
-            }
-            site.callees.iter().for_each(|&callee| marker.cell(callee));
-            marker.optional(site.entry);
-        }
-    }
-
     pub(super) fn add_callee(&self, index: usize, function: FunctionRef) {
         let mut site = self.site_mut(index);
         if !site.callees.contains(&function) {
             let is_varied = !site.callees.is_empty() && !site.has_more_callees;
             site.keep_looking(is_varied);
-            site.has_more_callees |= site.callees.len() == MOST_CALLEES;
+            site.has_more_callees |= site.callees.len() + usize::from(site.lost) >= MOST_CALLEES;
             let is_full = site.has_more_callees;
             site.callees.extend(Some(function).filter(|_| !is_full));
         }
@@ -238,7 +241,7 @@ impl Profile {
         {
             let is_varied = !site.cases.is_empty() && !site.has_more_cases;
             site.keep_looking(is_varied);
-            site.has_more_cases |= site.cases.len() >= MOST_CASES;
+            site.has_more_cases |= site.cases.len() + usize::from(site.lost) >= MOST_CASES;
             let is_kept = !site.has_more_cases || case.tag < Tag::Object && case.class.is_none();
             site.cases.extend(is_kept.then_some(case));
         }

@@ -41,6 +41,10 @@ impl Watches {
         watches.into_iter().for_each(|watch| self.by_watch.entry(watch).or_default().push(compiled));
     }
 
+    pub fn valid(&self) -> impl Iterator<Item = CompiledRef> {
+        self.all.iter().copied().filter(|compiled| compiled.is_valid.get())
+    }
+
     pub fn code_bytes(&self) -> usize {
         self.all.iter().map(|compiled| compiled.code_bytes()).sum()
     }
@@ -91,18 +95,12 @@ impl Vm {
         }
     }
 
-    /// Drops every piece of machine code, through no fault of its own.
+    /// Drops every piece of machine code.
     pub(in crate::vm) fn drop_machine_code(&mut self) {
         self.jit.watches.by_watch.clear();
         for compiled in std::mem::take(&mut self.jit.watches.all) {
-            if compiled.is_valid.get() {
-                compiled
-                    .code
-                    .warmth
-                    .profile()
-                    .inspect(|it| it.site_mut(compiled.index).generation = compiled.generation);
-            }
-            self.retire(compiled);
+            self.heap.shade_cell(compiled);
+            self.jit.withdraw(compiled);
         }
         self.jit.epoch += 1;
     }
