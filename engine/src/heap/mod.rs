@@ -47,6 +47,8 @@ use self::handles::Handles;
 pub use self::handles::{Keep, Root};
 use self::hashes::Identities;
 pub use self::host::{Borrows, HostCell, HostClass, Storage, Tracer, Unavailable};
+#[cfg(jit)]
+pub use self::map::MOST_ENTRIES_WITHOUT_INDEX;
 pub use self::map::{MapObject, past_holes};
 pub use self::names::{Name, Names};
 pub use self::object::{MOST_INLINE_SLOTS, Noted, Object};

@@ -12,6 +12,8 @@ fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
 pub fn are_equal(left: &[u8], right: &[u8]) -> bool {
     match left.len() {
         len if len != right.len() => false,
+        1 => left[0] == right[0],
+        2..4 => ends::<2>(left) == ends(right),
         4..8 => ends::<4>(left) == ends(right),
         8..=16 => ends::<8>(left) == ends(right),
         _ => left == right,

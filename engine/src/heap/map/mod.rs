@@ -21,7 +21,7 @@ use super::{Buffer, Gc, Heap, Marker, Object, OutOfMemory, ShapeRef, Str, Tag, V
 use crate::number::Number;
 
 const LEAST_ENTRIES: usize = 4;
-const MOST_ENTRIES_WITHOUT_INDEX: usize = 8;
+pub const MOST_ENTRIES_WITHOUT_INDEX: usize = 8;
 
 /// How an entry is found from its hash.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -413,11 +413,18 @@ impl Heap {
 
     /// An empty Map, or IdentityMap.
     pub fn map(&mut self, shape: ShapeRef, by_identity: bool) -> Value {
+        self.map_with_room(shape, by_identity, 0)
+    }
+
+    /// The same, with room for so many entries. They must be few enough to need no index.
+    #[inline]
+    pub fn map_with_room(&mut self, shape: ShapeRef, by_identity: bool, room: usize) -> Value {
+        debug_assert!(room <= MOST_ENTRIES_WITHOUT_INDEX);
         static SALT: LazyLock<u64> = LazyLock::new(|| foldhash::fast::RandomState::default().hash_one(0));
         let (kind, tag) = if by_identity { (Kind::IdentityMap, Tag::IdentityMap) } else { (Kind::Map, Tag::Map) };
         let map = MapObject {
             object: self.object_head(kind, shape),
-            entries: Cell::new(self.buffer(2 * LEAST_ENTRIES)),
+            entries: Cell::new(self.buffer(2 * room.max(LEAST_ENTRIES))),
             first_key: Cell::new(0),
             search: Cell::new(Search::Linear),
             index: RefCell::default(),

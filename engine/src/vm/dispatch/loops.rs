@@ -26,7 +26,7 @@ impl Cursor {
         Value::word(self as u64, position as u64)
     }
 
-    fn is(self, cursor: Value) -> bool {
+    pub fn is(self, cursor: Value) -> bool {
         cursor.head() == self.at(0).head()
     }
 }

@@ -8,6 +8,7 @@ mod loops;
 mod names;
 mod objects;
 
+use super::code::CodeRef;
 use super::dispatch::Pc;
 use super::invoke::Target;
 use super::stack::Frame;
@@ -26,9 +27,15 @@ impl Vm {
     }
 
     /// `frame` must be the running one.
-    #[inline]
-    pub(super) fn execute_at(&mut self, frame: Frame) -> Outcome<Pc> {
-        Execution { vm: self, frame }.run()
+    #[inline(always)]
+    pub(super) fn execute_at(&mut self, Frame { base, code, index }: Frame) -> Outcome<Pc> {
+        // A whole `Frame` would be passed in memory, and the wide load of its narrow stores would stall.
+        #[inline(never)]
+        fn run(vm: &mut Vm, base: usize, code: CodeRef, index: usize) -> Outcome<Pc> {
+            Execution { vm, frame: Frame { base, code, index } }.run()
+        }
+
+        run(self, base, code, index)
     }
 
     pub(super) fn constant(&mut self, module: super::ModuleRef, constant: Constant) -> Value {
@@ -55,6 +62,7 @@ struct Execution<'a> {
 }
 
 impl Execution<'_> {
+    #[inline(always)]
     fn run(&mut self) -> Outcome<Pc> {
         let (frame, realm) = (self.frame, self.vm.realm);
         match frame.code.proto.ops[frame.index] {

@@ -226,7 +226,7 @@ pub struct Loop {
     pub counter: Option<Counter>,
 }
 
-/// A parameter of a loop that takes each value from `first` up to `last`, which are both far from overflowing.
+/// A parameter of a loop that takes each value from `first` to `last`, which are both far from overflowing.
 #[derive(Clone, Copy, Debug)]
 pub struct Counter {
     pub var: Var,

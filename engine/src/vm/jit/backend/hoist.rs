@@ -72,7 +72,7 @@ fn hoist_from(
     }
 }
 
-/// If `guard` tests that the counter, or that and a fixed amount, is below a fixed length, tests both its ends before the
+/// If `guard` tests that the counter, or its sum or difference with a fixed amount, is below a fixed length, tests both its ends before the
 /// loop instead. Answers whether it has.
 fn hoist_bounds_check(graph: &mut Graph, index: usize, guard: Var, exit: ExitId, varies: &mut Vec<bool>) -> bool {
     let (Some(counter), Op::Guard { holds: true, .. }) = (graph.loops[index].counter, graph.inst(guard).op) else {
@@ -81,11 +81,13 @@ fn hoist_bounds_check(graph: &mut Graph, index: usize, guard: Var, exit: ExitId,
     let (test, is_fixed) = (graph.inst(graph.inst(guard).operands[0]), |var: Var| !varies[var.0 as usize]);
     let (Op::Compare(IntCC::UnsignedLessThan), &[position, len]) = (test.op, &test.operands[..]) else { return false };
     let is_length = matches!(graph.inst(len).op, Op::Load(place) if place.width == Width::Half) && is_fixed(len);
-    let amount = match (graph.inst(position).op, &graph.inst(position).operands[..]) {
+    let (op, operands) = (graph.inst(position).op, graph.inst(position).operands.clone());
+    let shift = match (op, &operands[..]) {
         _ if !is_length => return false,
         _ if position == counter.var => None,
-        (Op::Add | Op::CheckedAdd, &[a, b]) if a == counter.var && is_fixed(b) => Some(b),
-        (Op::Add | Op::CheckedAdd, &[a, b]) if b == counter.var && is_fixed(a) => Some(a),
+        (_, &[a, b]) if !(a == counter.var && is_fixed(b) || b == counter.var && is_fixed(a)) => return false,
+        (Op::Add | Op::CheckedAdd, _) => Some(Op::Add),
+        (Op::Subtract | Op::CheckedSubtract, _) => Some(Op::Subtract),
         _ => return false,
     };
     let mut emit = |op, ty, operands: &[Var]| {
@@ -95,7 +97,8 @@ fn hoist_bounds_check(graph: &mut Graph, index: usize, guard: Var, exit: ExitId,
         var
     };
     for end in [counter.first, counter.last] {
-        let position = amount.map_or(end, |amount| emit(Op::Add, Ty::Word, &[end, amount]));
+        let operands: Vec<Var> = operands.iter().map(|&it| if it == counter.var { end } else { it }).collect();
+        let position = shift.map_or(end, |op| emit(op, Ty::Word, &operands));
         let is_inside = emit(Op::Compare(IntCC::UnsignedLessThan), Ty::Flag, &[position, len]);
         emit(Op::Guard { holds: true, exit }, Ty::Flag, &[is_inside]);
     }

@@ -70,7 +70,7 @@ impl Builder<'_> {
         Call { link, arguments: arguments.into(), labels: Vec::new() }
     }
 
-    /// Nothing, if the arguments are gathered in a list.
+    /// Nothing, if the arguments are gathered in a list that has been allocated.
     pub(super) fn written_call(&self, arguments: Arguments) -> Option<Call> {
         let mut call = self.call_with(&[]);
         let in_window = |count: usize| (call.link.window() as Reg + WINDOW_HEAD..).take(count).map(|reg| self.get(reg));
@@ -81,7 +81,11 @@ impl Builder<'_> {
                 call.labels = labels.of_parallel(&self.frame().code.name_lists).into();
                 in_window(usize::from(count) + call.labels.len()).collect()
             }
-            Arguments::Gathered { .. } => return None,
+            Arguments::Gathered { labels } => {
+                call.labels = labels.of_parallel(&self.frame().code.name_lists).into();
+                let mut given = in_window(1 + call.labels.len());
+                self.unmade_elements(given.next()?)?.into_iter().chain(given).collect()
+            }
         };
         Some(call)
     }
@@ -107,12 +111,6 @@ impl Builder<'_> {
                 })
             }
         }
-    }
-
-    pub(super) fn add_entry(&mut self, map: Reg, window: Reg) -> Step {
-        let call = self.call_with(&[0, 1].map(|index| self.get(window + WINDOW_HEAD + index)));
-        let closure = self.constant(self.vm.realm.methods.add_entry.value());
-        self.activate(Activation { closure, this: self.get(map), home: None }, &call)
     }
 
     pub(super) fn method(&mut self, case: &Case, name: Name) -> Option<Method> {
@@ -201,7 +199,7 @@ impl Builder<'_> {
                 builder.activate(activation, call)
             }
             Calling::Array if call.labels.is_empty() && call.arguments.len() <= MOST_CONTENTS => {
-                let array = builder.defer(Recipe::Array(realm.shape(Standard::Array)), call.arguments.clone());
+                let array = builder.defer_array(call.arguments.clone());
                 builder.answer(array)
             }
             Calling::Array => builder.miss(),
@@ -252,7 +250,7 @@ impl Builder<'_> {
         code.is_some_and(|code| code.proto.params.is_empty() && self.should_inline(code, &self.call_with(&[])))
     }
 
-    fn activate(&mut self, activation: Activation, call: &Call) -> Step {
+    pub(super) fn activate(&mut self, activation: Activation, call: &Call) -> Step {
         if let Some(function) = self.known_function(activation.closure) {
             return self.activate_known(function, activation, call);
         }

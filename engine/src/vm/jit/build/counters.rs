@@ -75,11 +75,12 @@ impl Builder<'_> {
         Ok(if ascends { Range { low: from.low, high: (to.high - 1).max(from.low) } } else { from.or(to) })
     }
 
-    /// Before the loop: its first and last counts, if it goes up by one, and tests of those are likely to pass.
+    /// Before the loop: its first and last counts, if it goes by ones, and tests of those are likely to pass.
     pub(super) fn counter_ends(&mut self, Counting { window, .. }: Counting, range: Range) -> Option<[Var; 2]> {
         let [first, end, step] = [COUNTER, END, STEP].map(|reg| self.count_in(window + reg));
-        let is_plain = self.graph.constant(step) == Some(1) && range.is_inside(Range::between(-(1 << 40), 1 << 40));
-        (is_plain && self.site().hoist_failures == 0).then(|| [first, self.offset(end, -1)])
+        let step = self.graph.constant(step).map(u64::cast_signed).filter(|step| step.unsigned_abs() == 1)?;
+        let is_plain = range.is_inside(Range::between(-(1 << 40), 1 << 40)) && self.site().hoist_failures == 0;
+        is_plain.then(|| [first, self.offset(end, -step)])
     }
 
     pub(super) fn new_range(&mut self, window: Reg) -> Step {
@@ -114,6 +115,11 @@ impl Builder<'_> {
             builder.set(binder, first);
             builder.next()
         };
+        if self.site().counts_down && !self.site().counts_up && self.site().is_trusted() {
+            let descends = self.compare(IntCC::SignedGreaterThanOrEqual, from, to);
+            self.insist(descends, true)?;
+            return count(self, -1);
+        }
         if self.site().counts_down || self.is_general() {
             self.split(ascends, |builder| count(builder, 1))?;
             return count(self, -1);

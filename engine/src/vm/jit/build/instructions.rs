@@ -79,12 +79,17 @@ impl Builder<'_> {
             Op::RangeNext { window, binder, body } => self.range_next(window, binder, body),
 
             Op::AddEntry { map, window } => self.add_entry(map, window),
-            Op::NewContext { .. }
-            | Op::Compose { .. }
-            | Op::NewMap { .. }
-            | Op::NewArguments { .. }
-            | Op::PushArguments { .. }
-            | Op::SpreadArguments { .. } => self.miss(),
+            Op::NewMap { dst, factory } => self.new_map(dst, factory),
+            Op::NewArguments { .. } => {
+                let list = self.defer_array(Vec::new());
+                self.answer(list)
+            }
+            Op::PushArguments { list, first, count } => {
+                self.push_arguments(list, (first..first + count).map(|reg| self.get(reg)).collect())
+            }
+            Op::SpreadArguments { list, src } => self.spread_arguments(list, src),
+            Op::Compose { object, source, declared } => self.compose(object, source, declared),
+            Op::NewContext { .. } => self.miss(),
         }
     }
 

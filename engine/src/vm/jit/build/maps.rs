@@ -34,7 +34,7 @@ impl Builder<'_> {
         self.site().is_trusted()
     }
 
-    fn entries(&mut self, map: Var) -> Var {
+    pub(super) fn entries(&mut self, map: Var) -> Var {
         self.load(map, layout::ENTRIES, Ty::Word, Memory::KEYS)
     }
 

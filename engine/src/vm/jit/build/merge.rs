@@ -130,7 +130,10 @@ fn agree_on_unmade(states: &[State], live: &[usize]) -> Result<Vec<(u32, Rc<Unma
         }
         let unmade = |state: &State| state.unmade(own).expect("it was forwarded").clone();
         let first = unmade(&states[0]);
-        if states.iter().any(|state| unmade(state).recipe != first.recipe) {
+        if states
+            .iter()
+            .any(|state| unmade(state).recipe != first.recipe || unmade(state).contents.len() != first.contents.len())
+        {
             return Err(vals);
         }
         if kept.iter().all(|(known, _)| *known != id) {

@@ -4,7 +4,7 @@ use super::cases::{Found, HostField};
 use super::state::{Fact, Val};
 use super::{Builder, Step};
 use crate::compile::bytecode::{Label, Reg};
-use crate::heap::{Gc, MOST_INLINE_SLOTS, Name, Object, Slot, State, Tag, Value, layout};
+use crate::heap::{Gc, MOST_INLINE_SLOTS, Name, Object, ShapeRef, Slot, State, Tag, Value, layout};
 use crate::syntax::ast::Symbol;
 use crate::vm::Standard;
 use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
@@ -132,11 +132,7 @@ impl Builder<'_> {
         self.dispatch(self.get(object), choose, |builder, object, extended| {
             let (value, index) = (builder.get(src), extended.slot_count() - 1);
             if builder.state.unmade(object).is_some() {
-                let unmade = builder.edit(object);
-                let Recipe::Object { shape, .. } = &mut unmade.recipe else { unreachable!("its tag says so") };
-                *shape = extended;
-                unmade.contents.push(value);
-                return builder.next();
+                return builder.extend_unmade(object, extended, [value]);
             }
             let address = builder.unboxed(object);
             let room = builder.load_half(address, layout::EXTRA, Memory::SHAPE);
@@ -155,6 +151,20 @@ impl Builder<'_> {
         })
     }
 
+    /// Gives an object that has not been allocated the slots that `extended` adds to its shape, and goes on.
+    pub(super) fn extend_unmade(
+        &mut self,
+        object: Val,
+        extended: ShapeRef,
+        values: impl IntoIterator<Item = Val>,
+    ) -> Step {
+        let unmade = self.edit(object);
+        let Recipe::Object { shape, .. } = &mut unmade.recipe else { unreachable!("it is an object") };
+        *shape = extended;
+        unmade.contents.extend(values);
+        self.next()
+    }
+
     pub(super) fn new_object(&mut self, parent: Option<Reg>, room: u16) -> Step {
         let make = |builder: &mut Self, root| {
             let object = builder.defer_object(root, room.into());
@@ -164,7 +174,7 @@ impl Builder<'_> {
         self.dispatch(self.get(parent), |_, case| case.object?.child_shape(), |builder, _, root| make(builder, root))
     }
 
-    pub(super) fn defer_object(&mut self, root: crate::heap::ShapeRef, room: usize) -> Val {
+    pub(super) fn defer_object(&mut self, root: ShapeRef, room: usize) -> Val {
         self.keep(root);
         self.defer(Recipe::Object { root, shape: root, room: room.min(MOST_INLINE_SLOTS) as u8 }, Vec::new())
     }

@@ -4,16 +4,22 @@ use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::Reg;
 use crate::heap::{Slot, Tag, Value, layout};
+use crate::vm::Standard;
 use crate::vm::jit::graph::{IntCC, Memory, Op, Place, Ty, Var, Width};
-use crate::vm::jit::runtime::services;
+use crate::vm::jit::runtime::{Recipe, services};
 use crate::vm::jit::tiers::Tags;
 
 pub const WALKERS: Place = Place { offset: layout::EXTRA, width: Width::Half, memory: Memory::WALKERS };
 /// Whatever changes a length may change what is inside it too.
 pub const LENGTH: Place = Place { offset: layout::LENGTH, width: Width::Half, memory: Memory::LENGTH };
+pub const OCTET: Place = Place { offset: layout::ELEMENTS, width: Width::Byte, memory: Memory::ELEMENTS };
 const RESIZING: Memory = Memory::LENGTH.or(Memory::ELEMENTS);
 
 impl Builder<'_> {
+    pub(super) fn defer_array(&mut self, elements: Vec<Val>) -> Val {
+        self.defer(Recipe::Array(self.vm.realm.shape(Standard::Array)), elements)
+    }
+
     pub(super) fn buffer(&mut self, sequence: Val) -> Var {
         let address = self.unboxed(sequence);
         self.load(address, layout::BUFFER, Ty::Word, Memory::LENGTH)
@@ -70,10 +76,13 @@ impl Builder<'_> {
         self.answer(element)
     }
 
+    pub(super) fn first_elements(&mut self, array: Val, count: usize) -> Step<Vec<Val>> {
+        (0..count).map(|index| self.element_at(array, Val::of(Value::count(index)), Tags::default())).collect()
+    }
+
     pub(super) fn unpack(&mut self, first: Reg, src: Reg, count: u16) -> Step {
         let array = self.expect(self.get(src), Tag::Array)?;
-        let element = |index| self.element_at(array, Val::of(Value::count(index)), Tags::default());
-        let elements = (0..count.into()).map(element).collect::<Step<Vec<Val>>>()?;
+        let elements = self.first_elements(array, count.into())?;
         (first..).zip(elements).for_each(|(reg, element)| self.set(reg, element));
         self.next()
     }
@@ -173,7 +182,6 @@ impl Builder<'_> {
 
     /// Reads an octet; or replaces it with `value`, in Bytes that are not frozen.
     fn octet(&mut self, bytes: Val, index: Val, value: Option<Val>) -> Step {
-        const OCTET: Place = Place { offset: layout::ELEMENTS, width: Width::Byte, memory: Memory::ELEMENTS };
         let (buffer, index) = self.checked_index(bytes, index)?;
         let address = self.apply(Op::Add, buffer, index);
         let Some(value) = value else {

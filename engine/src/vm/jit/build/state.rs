@@ -116,6 +116,12 @@ pub enum Fact {
         key: Val,
         position: Var,
     },
+    /// All the keys of a Map literal that is being built, and for how many it has room.
+    Literal {
+        map: Var,
+        keys: Rc<[Value]>,
+        room: usize,
+    },
     Shapes(Var, Rc<[ShapeRef]>),
     /// The value with this head is of a known type.
     Refined(Var, Val),
@@ -127,7 +133,7 @@ impl Fact {
             Fact::Loaded { place: Place { memory, .. }, .. } | Fact::Holds { memory, .. } => *memory,
             Fact::Shapes(..) => Memory::SHAPE,
             Fact::Position { .. } => Memory::KEYS,
-            Fact::Computed { .. } | Fact::Flag(..) | Fact::Refined(..) => Memory::FIXED,
+            Fact::Computed { .. } | Fact::Flag(..) | Fact::Refined(..) | Fact::Literal { .. } => Memory::FIXED,
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Inlined `each`: starting a walk, each pass, and its end.
 
-use super::sequences::{LENGTH, WALKERS};
+use super::sequences::{LENGTH, OCTET, WALKERS};
 use super::state::Val;
 use super::{Builder, Step};
 use crate::compile::bytecode::{Label, Reg};
 use crate::heap::{Slot, Tag, Value};
 use crate::vm::dispatch::Cursor;
-use crate::vm::jit::graph::{IntCC, Memory, Ty, Var};
+use crate::vm::jit::graph::{IntCC, Memory, Op, Ty, Var};
 use crate::vm::jit::runtime::services;
-use crate::vm::jit::tiers::{Case, Tags};
+use crate::vm::jit::tiers::{Case, Tags, Traits};
 
 impl Builder<'_> {
     pub(super) fn each_start(&mut self, state: Reg, next: Label) -> Step {
@@ -81,24 +81,46 @@ impl Builder<'_> {
         self.go(body as usize)
     }
 
-    /// Only a pass over a Map that finds no hole is built here.
+    /// Builds one kind of walk that the site has seen, and leaves the others, and a Map's holes, to the runtime.
     pub(super) fn each_next_in_general(&mut self, state: Reg, binder: Reg, is_pair: bool, body: Label) -> Step {
-        let (head, position) = self.words(self.get(state + 1));
-        let is_map = self.compare_to(IntCC::Equal, head, Cursor::Entries.at(0).head());
-        let others = |builder: &mut Self| builder.advance_in_runtime(state, binder, is_pair, body);
-        let is_other = self.not(is_map);
+        let ((head, position), traits) = (self.words(self.get(state + 1)), self.site().traits);
+        let kind = [(Traits::COUNTED, Cursor::Count), (Traits::OCTETS, Cursor::Octets)]
+            .into_iter()
+            .find_map(|(seen, kind)| traits.contains(seen).then_some(kind))
+            .unwrap_or(Cursor::Entries);
+        let is_other = self.compare_to(IntCC::NotEqual, head, kind.at(0).head());
+        let others = |builder: &mut Self| {
+            builder.graph.block_mut(builder.state.block).is_cold = true;
+            builder.advance_in_runtime(state, binder, is_pair, body)
+        };
         self.split(is_other, others)?;
-        let buffer = self.words(self.get(state)).1;
-        let len = self.load_part(buffer, LENGTH, Ty::Word);
+        let pass = |builder: &mut Self, next, [first, second]: [Val; 2]| {
+            builder.pass_with([Val::Any(head, next), first, second], state, binder, is_pair, body)
+        };
+        let walked = self.words(self.get(state)).1;
+        if let Cursor::Count = kind {
+            let is_done = self.compare(IntCC::Equal, position, walked);
+            self.split(is_done, Builder::next)?;
+            let ascends = self.compare(IntCC::SignedLessThan, position, walked);
+            let [up, down] = [1, -1].map(|step| self.offset(position, step));
+            let next = self.pure(Op::Select, Ty::Word, &[ascends, up, down]);
+            return pass(self, next, [Val::Int(position), Val::NULL]);
+        }
+        let len = self.load_part(walked, LENGTH, Ty::Word);
         let is_done = self.compare(IntCC::UnsignedGreaterThanOrEqual, position, len);
         self.split(is_done, Builder::next)?;
-        let (address, offset) = self.element_address(buffer, position);
+        if let Cursor::Octets = kind {
+            let (address, next) = (self.apply(Op::Add, walked, position), self.offset(position, 1));
+            let octet = self.load_part(address, OCTET, Ty::Word);
+            return pass(self, next, [Val::Int(octet), Val::NULL]);
+        }
+        let (address, offset) = self.element_address(walked, position);
         let key = self.load_slot(address, offset, Memory::ELEMENTS, Tags::default())?;
         let is_hole = self.has_tag(key, Tag::Absent);
         self.split(is_hole, others)?;
         let value = self.load_slot(address, offset + size_of::<Slot>() as i32, Memory::ELEMENTS, Tags::default())?;
-        let cursor = Val::Any(head, self.offset(position, 2));
-        self.pass_with([cursor, key, value], state, binder, is_pair, body)
+        let next = self.offset(position, 2);
+        pass(self, next, [key, value])
     }
 
     /// Has the runtime move the walk on, in the spill buffer.

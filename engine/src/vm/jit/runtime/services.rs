@@ -7,7 +7,7 @@ use std::cell::Cell;
 use super::Words;
 use crate::heap::{Gc, MapObject, Name, Object, Sequence, Slot, State, Str, Value, end_walk};
 use crate::vm::dispatch::{self, Regs};
-use crate::vm::{Field, Vm};
+use crate::vm::{Field, Standard, Vm};
 
 impl Words {
     const DECLINED: Words = Words::SURFACED;
@@ -66,6 +66,10 @@ pub extern "C" fn find_int(map: Gc<MapObject>, key: i64, last: &Cell<usize>) -> 
 
 pub extern "C" fn find_string(map: Gc<MapObject>, key: Gc<Str>, last: &Cell<usize>) -> Words {
     Words::position(map.find_string(key).inspect(|&found| last.set(found)))
+}
+
+pub extern "C" fn new_map(vm: &mut Vm, room: usize) -> Words {
+    Words::of(vm.heap.map_with_room(vm.realm.shape(Standard::Map), false, room))
 }
 
 /// For a key that is not there.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::CompiledRef;
 use crate::compile::bytecode::{Callee, Op, Operand, Proto, Reg};
 use crate::heap::{Gc, Object, ShapeRef, Tag, Value};
-use crate::vm::dispatch::Handler;
+use crate::vm::dispatch::{Cursor, Handler};
 use crate::vm::function::FunctionRef;
 use crate::vm::jit::flow::{self, Flow};
 use crate::vm::stack::Frame;
@@ -15,6 +15,7 @@ use crate::vm::{Class, Vm};
 
 const MOST_CASES: usize = 8;
 const MOST_CALLEES: usize = 6;
+const OTHER_LENGTH: usize = u16::BITS as usize - 1;
 
 /// A set of tags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -90,6 +91,9 @@ bitflags::bitflags! {
         const NON_ASCII = 4;
         /// A Map's keys were not in counting order.
         const SCATTERED = 8;
+        /// A walk was over Bytes, or over a range.
+        const OCTETS = 16;
+        const COUNTED = 32;
     }
 }
 
@@ -104,6 +108,9 @@ impl Traits {
             traits.set(Traits::NON_ASCII, !text.is_ascii());
         } else if let Some(map) = value.as_map() {
             traits.set(Traits::SCATTERED, !map.is_in_counting_order());
+        } else {
+            traits.set(Traits::OCTETS, Cursor::Octets.is(value));
+            traits.set(Traits::COUNTED, Cursor::Count.is(value));
         }
         traits
     }
@@ -129,6 +136,9 @@ pub struct Site {
     pub has_more_callees: bool,
     /// How many cases or callees have died. They still count, so that a site whose receivers keep dying settles too.
     pub(super) lost: u8,
+    /// The lengths of the Arrays that it has spread, as a set. The last bit is for anything else.
+    lengths: u16,
+    pub counts_up: bool,
     pub counts_down: bool,
     /// A loop has stepped by something other than one.
     pub counts_otherwise: bool,
@@ -153,6 +163,11 @@ impl Site {
     /// Whether code may insist that its values have none of `traits`.
     pub fn has_never_seen(&self, traits: Traits) -> bool {
         self.is_trusted() && !self.traits.intersects(traits)
+    }
+
+    /// The length of every Array that it has spread, if they are short and alike.
+    pub fn only_length(&self) -> Option<usize> {
+        self.lengths.is_power_of_two().then(|| self.lengths.ilog2() as usize).filter(|&length| length < OTHER_LENGTH)
     }
 
     /// One that has just seen something new is likely to see more.
@@ -232,9 +247,13 @@ impl Profile {
         }
         if let Op::RangeStart { window, .. } | Op::RangeNext { window, .. } = proto.ops[index] {
             let [counter, end] = [get(window + 3), get(window + 4)];
+            site.counts_up |= counter.as_int() < end.as_int();
             site.counts_down |= counter.as_int() > end.as_int();
             site.counts_otherwise |= get(window + 5).as_int() != Some(1);
             site.traits |= Traits::of(counter) | Traits::of(end);
+        }
+        if let Op::SpreadArguments { src, .. } = proto.ops[index] {
+            site.lengths |= 1 << get(src).as_array().map_or(OTHER_LENGTH, |array| array.len().min(OTHER_LENGTH));
         }
         if let Some(case) =
             subject.map(|reg| Case::of(vm, get(reg))).filter(|case| !site.cases.iter().any(|it| it.is(case)))
@@ -272,6 +291,7 @@ fn examined(op: Op) -> (Option<Reg>, SmallVec<[Reg; 3]>) {
         | Op::CreateField { object, .. }
         | Op::SetPlace { place: object, .. }
         | Op::NewMap { factory: object, .. }
+        | Op::Compose { source: object, .. }
         | Op::Unary { src: object, .. }
         | Op::Branch { src: object, .. }
         | Op::GuardStandard { src: object, .. } => (Some(object), None),
