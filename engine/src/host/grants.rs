@@ -2,13 +2,11 @@
 
 use std::ffi::OsString;
 use std::io::{Read, Write};
-use std::path::Path;
 
 use smol::io::{AssertAsync, AsyncRead};
 
 use super::Builder;
-use crate::diagnostics::{Error, ErrorKind};
-use crate::io::files::{FileTree, Filesystem, Folder};
+use crate::io::files::{FileTree, Filesystem};
 use crate::io::process::{Input, Output, Variables};
 
 impl Builder {
@@ -75,9 +73,12 @@ impl Builder {
 
     /// Grants `filesystem`, confined to `folder`: it follows no symbolic link, enters no other mount, and opens only
     /// regular files. [`Builder::build`] fails if the folder cannot be opened.
-    pub fn allow_filesystem(mut self, folder: impl AsRef<Path>) -> Builder {
+    #[cfg(feature = "filesystem")]
+    pub fn allow_filesystem(mut self, folder: impl AsRef<std::path::Path>) -> Builder {
+        use crate::diagnostics::{Error, ErrorKind};
+
         let folder = folder.as_ref();
-        match Folder::new(folder) {
+        match crate::io::files::Folder::new(folder) {
             Ok(folder) => self.filesystem(folder),
             Err(error) => {
                 let message = format!("cannot grant the folder {}: {error}", folder.display());

@@ -10,6 +10,8 @@
 
 mod batches;
 mod effects;
+#[cfg_attr(not(feature = "watch"), path = "no_folders.rs")]
+mod folders;
 mod hiding;
 mod history;
 mod hub;

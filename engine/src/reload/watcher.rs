@@ -4,16 +4,15 @@
 //! and a large tree of other assets costs nothing. An event only says "look again": what counts is the text.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
-use hashbrown::HashSet;
 use indexmap::IndexMap;
-use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
+use super::folders::Folders;
 use super::{Edit, Hub, News, is_blank};
 use crate::compile::Unit;
 use crate::diagnostics::{Error, ErrorKind};
@@ -67,46 +66,6 @@ impl Drop for Watcher {
     fn drop(&mut self) {
         _ = self.sender.send(Message::Stop);
         self.thread.take().into_iter().for_each(|thread| _ = thread.join());
-    }
-}
-
-/// The system's watches.
-struct Folders {
-    /// The system may have none to give. Polling is all there is then.
-    events: Option<RecommendedWatcher>,
-    watched: HashSet<PathBuf>,
-}
-
-impl Folders {
-    fn new(directory: &Path, changes: AssetChanges) -> Folders {
-        // Some systems resolve symbolic links in what they report.
-        let spellings = [directory.to_owned(), directory.canonicalize().unwrap_or_else(|_| directory.into())];
-        let handle = move |event: notify::Result<notify::Event>| match event {
-            Ok(event) if event.kind.is_access() => {}
-            Ok(event) if !event.need_rescan() => {
-                let inside =
-                    event.paths.iter().filter_map(|path| spellings.iter().find_map(|it| path.strip_prefix(it).ok()));
-                inside
-                    .filter_map(Path::to_str)
-                    .for_each(|path| changes.notify(&path.replace(std::path::MAIN_SEPARATOR, "/")));
-            }
-            _ => changes.notify(""),
-        };
-        Folders { events: notify::recommended_watcher(handle).ok(), watched: HashSet::new() }
-    }
-
-    fn watch_around(&mut self, directory: &Path, location: &str) {
-        let Some(events) = &mut self.events else { return };
-        for folder in Path::new(location).ancestors().skip(1).map(|folder| directory.join(folder)) {
-            if !self.watched.contains(&folder) && events.watch(&folder, RecursiveMode::NonRecursive).is_ok() {
-                self.watched.insert(folder);
-            }
-        }
-    }
-
-    /// A watch stays with its folder when that is moved away.
-    fn forget(&mut self) {
-        self.events.iter_mut().for_each(|events| self.watched.drain().for_each(|folder| _ = events.unwatch(&folder)));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod file;
+#[cfg(feature = "filesystem")]
 mod folder;
 mod tree;
 
@@ -9,6 +10,7 @@ use std::io;
 use std::sync::Arc;
 
 use self::file::File;
+#[cfg(feature = "filesystem")]
 pub use self::folder::Folder;
 pub use self::tree::{Abilities, EntryKind, FileTree, OpenFile, OpenOptions};
 use super::opaque::{Opaque, freeze};
