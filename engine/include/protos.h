@@ -235,8 +235,10 @@ struct protos_api {
     /* Ends the loans made since this call's `loan_count` answered `count`. */
     void (*end_loans)(const protos_call *call, size_t count);
 
-    /* These four need PROTOS_CALLS_BACK. `prepare` only lets the collector work, as a long loop should. */
+    /* These five need PROTOS_CALLS_BACK. `prepare` only lets the collector work, as a long loop should. */
     protos_status (*prepare)(const protos_call *call);
+    /* Spends fuel for slow work, and fails if any limit has been passed. Return that error. */
+    protos_status (*charge)(const protos_call *call, uint64_t units);
     /* `callee(arguments)` if `selector` is null, and otherwise `callee.selector(arguments)`. It cannot wait. */
     protos_status (*invoke)(const protos_call *call, protos_value callee, protos_value selector,
                             protos_values arguments, protos_value *out);
@@ -311,6 +313,8 @@ struct protos_type {
     /* Shows the tracer the values that the data keeps, so that a cycle through them can be collected. They must be
      * the same ones each time, unless it was borrowed in between, and be used only under a borrow. It may be null. */
     void (*trace)(const protos_type *type, void *data, const protos_tracer *tracer);
+    /* The memory that the data points to, which then counts against `max_memory`. It may be null. */
+    size_t (*owned_bytes)(const protos_type *type, void *data);
     const void *context; /* The library's own. */
     void *reserved;      /* Starts as null. */
 };

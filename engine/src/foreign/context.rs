@@ -19,6 +19,9 @@ pub(super) trait Caller: Machine {
     /// The first step of each operation of a [`Context`], and a safepoint.
     fn prepare(&mut self) -> Result<()>;
 
+    /// Spends fuel, and looks at the limits.
+    fn charge_fuel(&mut self, units: u64) -> Result<()>;
+
     /// Calls `callee`, or sends it `selector`, with the first `count` arguments that were passed.
     fn invoke_script(
         &mut self,
@@ -52,8 +55,7 @@ impl<'c> Context<'c> {
     /// Pays `units` of fuel for work that the function is about to do, and has the engine look at its limits. A slow
     /// function should call it as it goes, and return its error, which ends the entry or task.
     pub fn charge(&mut self, units: u64) -> Result<()> {
-        let Some(vm) = self.caller.as_linked() else { return Ok(()) };
-        vm.charge_and_look(units).map_err(|raised| Thrown::error(vm, raised))
+        self.caller.charge_fuel(units)
     }
 
     /// As [`Engine::call`](crate::Engine::call).
@@ -185,6 +187,10 @@ impl Caller for Vm {
     fn prepare(&mut self) -> Result<()> {
         self.safepoint();
         Ok(())
+    }
+
+    fn charge_fuel(&mut self, units: u64) -> Result<()> {
+        self.charge_and_look(units).map_err(|raised| Thrown::error(self, raised))
     }
 
     #[inline]

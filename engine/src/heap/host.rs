@@ -33,7 +33,7 @@ pub struct Storage {
     /// Shows the tracer every handle that the value owns, the same ones each time.
     pub trace: unsafe fn(&Storage, NonNull<u8>, &mut Tracer<'_>),
     /// The memory that the value owns outside its cell, if its type says.
-    pub owned_bytes: Option<unsafe fn(NonNull<u8>) -> usize>,
+    pub owned_bytes: Option<unsafe fn(&Storage, NonNull<u8>) -> usize>,
 }
 
 impl Storage {
@@ -45,7 +45,7 @@ impl Storage {
         const MOST_BYTES: usize = if usize::BITS < 64 { 1 << 28 } else { usize::MAX >> 24 };
         let Some(measure) = self.owned_bytes else { return 0 };
         // SAFETY: the caller's promise.
-        let bytes = panic::catch_unwind(AssertUnwindSafe(|| unsafe { measure(data) }));
+        let bytes = panic::catch_unwind(AssertUnwindSafe(|| unsafe { measure(self, data) }));
         bytes.map_err(std::mem::forget).unwrap_or(0).min(MOST_BYTES)
     }
 }

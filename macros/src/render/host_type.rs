@@ -18,7 +18,7 @@ pub fn host_type(host_type: &HostType) -> TokenStream {
     let is_copy =
         is_sendable.then(|| quote_spanned!(ident.span()=> const fn __sendable<T: Copy>() {} __sendable::<#ident>();));
     let owned_bytes = host_type.owns.as_ref().map_or(quote!(::core::option::Option::None), |owns| {
-        quote!(::core::option::Option::Some(|__data| {
+        quote!(::core::option::Option::Some(|_, __data| {
             let __measure: fn(&#ident) -> usize = #owns;
             // The engine passes a live value of this type.
             __measure(unsafe { __data.cast::<#ident>().as_ref() })

@@ -7,6 +7,7 @@ mod data;
 pub mod example;
 mod functions;
 pub mod lifetimes;
+mod limits;
 pub mod types;
 
 use protos::{Function, protos_module};

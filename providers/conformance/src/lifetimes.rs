@@ -89,7 +89,11 @@ impl Kit {
     }
 
     fn lock() -> Lock {
-        Lock(Box::leak(Box::default()))
+        // Listed, so that a leak checker does not report them.
+        static ALL: Mutex<Vec<Lock>> = Mutex::new(Vec::new());
+        let lock = Lock(Box::leak(Box::default()));
+        ALL.lock().unwrap().push(lock);
+        lock
     }
 
     fn is_locked(lock: &Lock) -> bool {

@@ -146,6 +146,7 @@ pub struct Api {
     pub end_loans: unsafe extern "C" fn(&Call, usize),
 
     pub prepare: unsafe extern "C" fn(&Call) -> Status,
+    pub charge: unsafe extern "C" fn(&Call, units: u64) -> Status,
     pub invoke: unsafe extern "C" fn(&Call, Value, selector: Value, Slice<Value>, Out<'_, Value>) -> Status,
     pub get: unsafe extern "C" fn(&Call, Value, name: Value, Out<'_, Value>) -> Status,
     pub set: unsafe extern "C" fn(&Call, Value, name: Value, Value) -> Status,
@@ -201,6 +202,7 @@ pub struct Type {
     pub functions: Slice<Function>,
     pub drop: Option<unsafe extern "C" fn(&Type, NonNull<u8>)>,
     pub trace: Option<unsafe extern "C" fn(&Type, NonNull<u8>, &Tracer)>,
+    pub owned_bytes: Option<unsafe extern "C" fn(&Type, NonNull<u8>) -> usize>,
     pub context: *const c_void,
     pub reserved: AtomicPtr<c_void>,
 }

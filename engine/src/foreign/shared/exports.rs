@@ -122,9 +122,15 @@ fn describe_type(definition: &'static TypeDefinition) -> abi::Type {
         functions: Slice::leak(definition.routines().into_iter().map(function)),
         drop: (!storage.is_sendable).then_some(drop_value),
         trace: Some(trace_value),
+        owned_bytes: storage.owned_bytes.and(Some(measure_value)),
         context: ptr::from_ref(definition).cast(),
         reserved: Default::default(),
     }
+}
+
+unsafe extern "C" fn measure_value(class: &abi::Type, data: NonNull<u8>) -> usize {
+    // SAFETY: `describe_type` set the context, and the host measures a live value of that type that nothing changes.
+    unsafe { (*class.context.cast::<TypeDefinition>()).storage.measure(data) }
 }
 
 unsafe extern "C" fn drop_value(class: &abi::Type, data: NonNull<u8>) {

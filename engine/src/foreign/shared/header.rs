@@ -39,12 +39,12 @@ fn the_header_agrees_with_the_engine() {
         Tracer = protos_tracer: api engine_id context reroot;
         Api = protos_api: new_error error_kind error_message clone_error free_error family describe brief is_function
             text bytes elements ratio pairs slot check_room name new_text new_bytes new_ratio new_array new_map
-            new_object keep release pin new_host borrow pack unpack lend loan_count end_loans prepare invoke get set
+            new_object keep release pin new_host borrow pack unpack lend loan_count end_loans prepare charge invoke get set
             spawn clone_waker wake free_waker;
         Parameter = protos_parameter: name type_name flags;
         Function = protos_function: name doc entry parameters result role flags;
         Field = protos_field: get set;
-        Type = protos_type: name doc size align flags fields functions drop trace context reserved;
+        Type = protos_type: name doc size align flags fields functions drop trace owned_bytes context reserved;
         Module = protos_module: target doc functions types script_name script;
         Provider = protos_provider: name scheme modules open_session close_session context;
         Library = protos_exports: providers refusal;

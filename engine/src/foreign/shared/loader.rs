@@ -246,7 +246,7 @@ fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
         layout: layout.map_err(|_| format!("`{name}` has an impossible size or alignment"))?,
         is_packed: class.flags & abi::PACKED != 0,
         is_sendable: class.flags & abi::SENDABLE != 0,
-        owned_bytes: None,
+        owned_bytes: class.owned_bytes.and(Some(measure_value)),
         context: ptr::from_ref(class).expose_provenance(),
         drop: drop_value,
         trace: trace_value,
@@ -268,6 +268,14 @@ fn read_type(class: &'static abi::Type) -> Read<TypeDefinition> {
         rust_name: None,
         exported: OnceLock::new(),
     })
+}
+
+unsafe fn measure_value(storage: &Storage, data: NonNull<u8>) -> usize {
+    // SAFETY: `read_type` made the storage, and the cell measures a live value of that type that nothing changes.
+    unsafe {
+        let class: &abi::Type = &*ptr::with_exposed_provenance(storage.context);
+        class.owned_bytes.map_or(0, |measure| measure(class, data))
+    }
 }
 
 unsafe fn drop_value(storage: &Storage, data: NonNull<u8>) {

@@ -330,6 +330,10 @@ impl Caller for Remote<'_> {
         Ok(self.check(host!(self.prepare()))?)
     }
 
+    fn charge_fuel(&mut self, units: u64) -> Result<()> {
+        Ok(self.check(host!(self.charge(units)))?)
+    }
+
     fn invoke_script(&mut self, callee: Value, selector: Option<Value>, count: usize) -> Result<Value> {
         Ok(host!(try self.invoke(callee, selector.unwrap_or(Value::NULL), Slice::new(&self.arguments[..count])))?)
     }

@@ -291,6 +291,9 @@ services! {
     prepare([call, vm],) -> Status {
         calling_back(call).and_then(|()| Ok(vm.prepare()?)).map_or_else(status, |()| Status::OK)
     }
+    charge([call, vm], units: u64) -> Status {
+        calling_back(call).and_then(|()| Ok(vm.charge_fuel(units)?)).map_or_else(status, |()| Status::OK)
+    }
     invoke([call, vm], callee: Value, selector: Value, arguments: Slice<Value>, out: Out<'_, Value>) -> Status {
         give(out, calling_back(call).and_then(|()| invoke_with(vm, callee, selector, arguments.get())))
     }

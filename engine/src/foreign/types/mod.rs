@@ -53,7 +53,7 @@ pub struct Description {
     /// Whether it is `Copy`, and may go to other Actors.
     pub is_sendable: bool,
     /// Takes a pointer to a value of the type.
-    pub owned_bytes: Option<unsafe fn(std::ptr::NonNull<u8>) -> usize>,
+    pub owned_bytes: Option<unsafe fn(&Storage, std::ptr::NonNull<u8>) -> usize>,
 }
 
 /// One host type, for the whole process.

@@ -17,8 +17,11 @@ fn they_come_from_the_source_whether_it_is_linked_or_loaded() {
     assert!(linked.session::<Kit>().is_none());
 
     let specifiers: Vec<&str> = modules.iter().map(|module| module.specifier.as_str()).collect();
-    assert_eq!(specifiers, ["broken:module", "game:bodies", "game:world", "kit:all", "kit:mixed", "kit:unready"]);
-    assert!(modules[4].script.as_ref().unwrap().starts_with("steps:"));
+    assert_eq!(
+        specifiers,
+        ["broken:module", "game:bodies", "game:world", "kit:all", "kit:limits", "kit:mixed", "kit:unready"]
+    );
+    assert!(modules[5].script.as_ref().unwrap().starts_with("steps:"));
     let all = &modules[3].members;
     assert_eq!((&*modules[3].doc, &*named(all, "greet").doc), ("Everything at once.", "Greets someone.\n\nPolitely."));
     for signature in [

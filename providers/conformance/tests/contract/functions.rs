@@ -8,7 +8,7 @@ fn each_failure_is_of_its_kind() {
         (r#"import("nobody:home")"#, r#"Error: cannot import "nobody:home": no provider has the scheme `nobody:`"#),
         (
             r#"import("kit:none")"#,
-            r#"Error: cannot import "kit:none": its provider has only kit:all, kit:mixed, kit:unready"#,
+            r#"Error: cannot import "kit:none": its provider has only kit:all, kit:limits, kit:mixed, kit:unready"#,
         ),
         ("K.half", "SlotNotFound: ..."),
         ("K.parse(1)", "Error: argument `text` of `parse`: expected a String, found an Integer"),

@@ -10,6 +10,7 @@ mod example;
 mod functions;
 mod lending;
 mod lifetimes;
+mod limits;
 mod support;
 mod types;
 
