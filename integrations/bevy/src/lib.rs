@@ -36,6 +36,7 @@ pub use asset::ScriptAsset;
 pub use entity::ScriptEntity;
 pub use plugin::{ProtosPlugin, ScriptApp, ScriptSystems};
 pub use protos;
+pub use protos_tools::Api;
 pub use runtime::{ScriptError, ScriptReloaded, ScriptWorld};
 pub use script::{Script, halt_removed_scripts};
 

@@ -86,7 +86,7 @@ pub fn time_moving(mut app: App, places: fn(&mut World) -> Vec<f32>) -> Frame {
     let frame = time(&mut app, TIMING);
     let (after, passed) = (places(app.world_mut()), app.world().resource::<Time>().elapsed() - since);
     assert_eq!(after.len(), ENTITIES);
-    assert!(after.iter().zip(before).all(|(after, before)| after - before == passed.as_secs_f32()));
+    after.iter().zip(before).for_each(|(after, before)| assert_eq!(f64::from(after - before), passed.as_secs_f64()));
     frame
 }
 

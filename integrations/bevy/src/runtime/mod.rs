@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError, mpsc};
 
 use bevy_ecs::prelude::*;
 use protos::{Builder, Engine, Error, ErrorKind, FromScript, IntoArgs, Object, Report, Result};
+use protos_tools::Api;
 
 use self::frame::Runtime;
 use self::sources::Sources;
@@ -71,6 +72,12 @@ pub trait ScriptWorld {
     /// Those of `run`; or if a script is running, as when an event that it triggered has led here.
     fn with_engine<R>(&mut self, run: impl FnOnce(&mut Engine) -> Result<R>) -> Result<R>;
 
+    /// All that scripts can use, for `protos check` and editors. Save it in the assets as [`Api::FILE_NAME`].
+    ///
+    /// # Errors
+    /// As [`ScriptWorld::with_engine`].
+    fn script_api(&mut self) -> Result<Api>;
+
     /// The `this` of the entity's script, once that has started.
     fn script_of(&self, entity: Entity) -> Option<Object>;
 
@@ -86,6 +93,13 @@ pub trait ScriptWorld {
 impl ScriptWorld for World {
     fn with_engine<R>(&mut self, run: impl FnOnce(&mut Engine) -> Result<R>) -> Result<R> {
         with_runtime(self, |runtime, world| runtime.engine.lend(world, run))?
+    }
+
+    fn script_api(&mut self) -> Result<Api> {
+        Ok(self
+            .with_engine(|engine| Ok(Api::of(engine)))?
+            .with_name("entity", "Entity", "The entity that runs this script.")
+            .with_name("tasks", "", "Starts tasks that end with the entity."))
     }
 
     fn script_of(&self, entity: Entity) -> Option<Object> {
