@@ -194,7 +194,7 @@ pub(super) fn enter(
     }
     let (outcome, callbacks) = match signature.calls_back {
         true => {
-            vm.settle_depth(args)?;
+            vm.prepare_callbacks(args)?;
             vm.with_callbacks(args, |vm| (run(vm, session), vm.operation()))?
         }
         false => (run(vm, session), None),

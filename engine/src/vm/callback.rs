@@ -70,7 +70,7 @@ pub enum Departure {
 
 impl Vm {
     /// Runs the body of a native that may call scripts, with [`Vm::call`] and [`Vm::send`]. Its arguments stay alive.
-    /// `run` must not unwind.
+    /// It must have passed [`Vm::prepare_callbacks`], and `run` must not unwind.
     #[inline]
     pub fn with_callbacks<T>(&mut self, args: Args<'_>, run: impl FnOnce(&mut Vm) -> T) -> Outcome<T> {
         self.park(args)?;
@@ -78,17 +78,14 @@ impl Vm {
         self.unpark().map(|()| result)
     }
 
-    /// For a native that will call back, and has done nothing yet. A callback cannot have the frames in machine code
-    /// counted, so they surface first if they may be a noticeable part of the depth that is left.
+    /// For a native that will call back, and has done nothing yet. A callback can neither count nor search the frames
+    /// in machine code. So they surface first if they may be a noticeable part of the depth that is left, or own a home.
     #[inline]
-    pub fn settle_depth(&mut self, args: Args<'_>) -> Outcome<()> {
-        let uncounted = |floor: usize| self.base() + args.link().window() - floor;
-        match self.jit.floor() {
-            Some(floor) if self.calls_left < (DEPTH_PER_UNCOUNTED_SLOT * uncounted(floor)) as isize => {
-                self.demand_frames(args)
-            }
-            _ => Ok(()),
-        }
+    pub fn prepare_callbacks(&mut self, args: Args<'_>) -> Outcome<()> {
+        let Some(floor) = self.jit.floor() else { return Ok(()) };
+        let uncounted = self.base() + args.link().window() - floor;
+        let is_deep = self.calls_left < (DEPTH_PER_UNCOUNTED_SLOT * uncounted) as isize;
+        if is_deep || self.jit.may_own_home(self.next_home) { self.demand_frames(args) } else { Ok(()) }
     }
 
     fn park(&mut self, args: Args<'_>) -> Outcome<()> {
@@ -123,7 +120,7 @@ impl Vm {
     fn unpark(&mut self) -> Outcome<()> {
         let Parked { mut slots, caller, escape, is_cancelled, pins, machine_code, .. } =
             self.callbacks.parked.pop().expect("a stack is parked");
-        self.jit.unpark(machine_code);
+        self.jit.unpark(machine_code, self.next_home);
         self.finish_marking_stack();
         self.trim_stack();
         self.swap_stack(&mut slots);
@@ -179,17 +176,15 @@ impl Vm {
         self.hold(Pending::Resume(Box::new(departure)))
     }
 
-    /// Whether `is_there` holds for the frames of any native that is waiting for a callback. Frames in machine code
-    /// cannot be searched, so it is taken to hold for them.
+    /// Whether `is_there` holds for the frames of any native that is waiting for a callback. Those from the
+    /// outermost in machine code upwards are left out.
     pub(super) fn any_parked(&mut self, is_there: impl Fn(&Vm, Option<Frame>) -> bool) -> bool {
         (0..self.callbacks.parked.len()).any(|index| {
-            if self.callbacks.parked[index].machine_code.is_running() {
-                return true;
-            }
-            let (base, pc) = self.callbacks.parked[index].caller;
+            let parked = &self.callbacks.parked[index];
+            let ((base, pc), floor) = (parked.caller, parked.machine_code.floor());
             // Only the search sees the exchange, so the running frame's registers may be left as they are.
             self.stack.exchange(&mut self.callbacks.parked[index].slots);
-            let is_found = is_there(self, self.frame(base, pc));
+            let is_found = is_there(self, floor.map_or_else(|| self.frame(base, pc), |floor| self.caller_at(floor)));
             self.stack.exchange(&mut self.callbacks.parked[index].slots);
             is_found
         })

@@ -25,13 +25,17 @@ impl Jit {
         None
     }
 
+    pub fn may_own_home(&self, _: u64) -> bool {
+        false
+    }
+
     pub fn stack_has_moved(&mut self) {}
 
     pub fn park(&mut self) -> Parked {
         Parked
     }
 
-    pub fn unpark(&mut self, _: Parked) {}
+    pub fn unpark(&mut self, _: Parked, _: u64) {}
 }
 
 pub(super) fn mark_profile(_: CodeRef, _: &mut Marker) {}
@@ -71,7 +75,7 @@ impl Vm {
 }
 
 impl Parked {
-    pub fn is_running(&self) -> bool {
-        false
+    pub fn floor(&self) -> Option<usize> {
+        None
     }
 }

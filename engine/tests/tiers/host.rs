@@ -218,13 +218,26 @@ fn a_report_has_the_frames_on_both_sides_of_a_callback() {
 }
 
 #[test]
-#[ignore = "a `^` out of a callback takes its home to be live when machine code called the native"]
 fn a_return_to_a_dead_home_fails_inside_the_callback() {
     let program = "
         Maker: { make: () => k => { ^k } }
         guarded: (block, n) => Host.run(k => InvalidReturn.handle(() => block(k), error => -1), n)
         for(n, 0, 30) { attempt(() => guarded(Maker.make(), n)) }";
     assert_eq!(attempts(program), ["-1"; 30]);
+}
+
+#[test]
+fn a_callback_tells_live_homes_from_dead_ones_wherever_they_were_made() {
+    let program = "
+        Maker: { make: () => k => { ^k } }
+        old: Maker.make()
+        guarded: (block, n) => Host.run(k => InvalidReturn.handle(() => block(k), error => -1), n)
+        repeat: (block, last) => { sum: 0; for(n, 0, 30) { sum = sum + guarded(if(n == last) { block } else { k => 1 }, n) }; sum }
+        below: last => { block: k => { ^[k] }; repeat(block, last) }
+        within: last => { block: k => { ^[k] }; for(n, 0, 30) { guarded(if(n == last) { block } else { k => 1 }, n) } }
+        for(n, 20, 30) { attempt(() => [repeat(old, n), below(n), within(n)]) }";
+    let expected: Vec<String> = (20..30).map(|n| format!("[28, [{n}], [{n}]]")).collect();
+    assert_eq!(attempts(program), expected);
 }
 
 #[test]

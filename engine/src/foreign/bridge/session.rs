@@ -195,6 +195,11 @@ impl<P: Provider> Live for Open<P> {
         request: Request<'_>,
         from: Option<Operands<'_>>,
     ) -> Outcome {
+        if let Some((args, first)) = from
+            && (vm.is_in_callback() || args.from(first).any(|value| vm.is_function(value)))
+        {
+            vm.prepare_callbacks(args)?;
+        }
         let state = self.open_state(vm)?;
         // SAFETY: its reference is the receiver or an argument of the running native, or else nothing can collect. Only
         // the `each` that is waiting for this operation can release an iterator.

@@ -81,6 +81,12 @@ impl Jit {
         self.activation.floor
     }
 
+    /// Whether a frame from the floor upwards may own a return home, given the last that was made.
+    #[inline(always)]
+    pub fn may_own_home(&self, last_home: u64) -> bool {
+        last_home != self.activation.last_home
+    }
+
     pub fn stack_has_moved(&mut self) {
         self.epoch += 1;
     }
@@ -90,15 +96,17 @@ impl Jit {
         Parked(std::mem::take(&mut self.activation))
     }
 
-    pub fn unpark(&mut self, parked: Parked) {
+    /// The homes that the callbacks made have ended with them.
+    pub fn unpark(&mut self, parked: Parked, last_home: u64) {
         self.activation = parked.0;
+        self.activation.last_home = last_home;
     }
 }
 
 pub(super) struct Parked(Activation);
 
 impl Parked {
-    pub fn is_running(&self) -> bool {
-        self.0.floor.is_some()
+    pub fn floor(&self) -> Option<usize> {
+        self.0.floor
     }
 }

@@ -1,7 +1,7 @@
 //! Callables that a provider calls during an operation.
 
 use protos::bridge::Fault;
-use protos::{Engine, ErrorKind, Module, Result};
+use protos::{Engine, ErrorKind, JitStress, Module, Result};
 
 use super::check;
 use super::toy::{IMPORT, Toy, assert_rows, with_toy};
@@ -76,5 +76,19 @@ fn a_provider_cannot_swallow_a_limit() -> Result<()> {
         engine.register_bridge(Toy::new("toy"))?;
         assert_fails(engine.eval(format!("{IMPORT}; {endless}; m.swallow(f)")), ErrorKind::Limit, "");
     }
+    Ok(())
+}
+
+#[test]
+fn machine_code_below_a_callback_keeps_its_homes_and_no_others() -> Result<()> {
+    let mut engine = Engine::builder().jit_stress(JitStress::Eager).build()?;
+    engine.register_bridge(Toy::new("toy"))?;
+    let program = format!(
+        "{IMPORT}; Maker: {{ make: () => () => {{ ^0 }} }}
+         guarded: block => m.apply(() => InvalidReturn.handle(block, error => 1))
+         Finder: {{ find: last => {{ for(n, 0, 20) {{ guarded(() => {{ if(n == last) {{ ^100 }}; 0 }}) }}; -1 }} }}
+         sum: 0; for(n, 0, 20) {{ sum = sum + guarded(Maker.make()) + Finder.find(n) }}; sum"
+    );
+    assert_eq!(engine.eval_as::<i64>(program)?, 2020);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::state::{Held, State, Val};
 use super::{Builder, Frame, MOST_FAILURES, Step};
+use crate::compile::bytecode::RegionKind;
 use crate::heap::{Slot, Tag};
 use crate::vm::code::CodeRef;
 use crate::vm::jit::graph::{ExitId, Inst, IntCC, Memory, Op as Ir, Ty};
@@ -24,6 +25,10 @@ impl Builder<'_> {
         if is_entry && self.is_metered() {
             self.spend_tick();
             self.poll();
+        }
+        if !is_entry && code.proto.regions.iter().any(|region| region.kind == RegionKind::Home { has_token: true }) {
+            // The frame may own a home already. Using up a number is what tells a callback so.
+            self.new_home();
         }
         let first = self.exit();
         if self.load_registers().is_ok() {

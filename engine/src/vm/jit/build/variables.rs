@@ -140,7 +140,7 @@ impl Builder<'_> {
         })
     }
 
-    fn new_home(&mut self) -> Val {
+    pub(super) fn new_home(&mut self) -> Val {
         let address = self.address_of(|vm| &raw mut vm.next_home);
         let last = self.load(address, 0, Ty::Word, Memory::MACHINE);
         let number = self.offset(last, 1);

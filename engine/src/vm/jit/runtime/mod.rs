@@ -78,6 +78,8 @@ impl Default for Entries {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Activation {
     pub floor: Option<usize>,
+    /// No frame from the floor upwards owns a return home unless a later one than this has been made.
+    pub last_home: u64,
     /// Where the stack was. If it has moved since, the frames' addresses are good only as distances from this.
     start: usize,
     /// The address of the frame that was entered.
@@ -158,9 +160,11 @@ impl Vm {
     pub(super) fn run_compiled(&mut self, base: usize, (run, extent): (MachineFn, usize), is_call: bool) -> Option<Pc> {
         let outer = self.jit.activation;
         let here = (&raw const outer).addr();
-        let machine_limit = match outer.floor {
-            Some(_) => outer.machine_limit,
-            None => here - stacker::remaining_stack()?.checked_sub(STACK_RESERVE)?.min(MOST_STACK_BYTES),
+        let (machine_limit, last_home) = match outer.floor {
+            Some(_) => (outer.machine_limit, outer.last_home),
+            None => {
+                (here - stacker::remaining_stack()?.checked_sub(STACK_RESERVE)?.min(MOST_STACK_BYTES), self.next_home)
+            }
         };
         let depth_bytes = usize::try_from(self.calls_left).ok()?.saturating_mul(LEAST_FRAME_BYTES);
         if here < machine_limit
@@ -175,6 +179,7 @@ impl Vm {
         let regs = self.regs;
         self.jit.activation = Activation {
             floor: outer.floor.or(Some(base)),
+            last_home,
             start: self.stack.regs(0).address(),
             entered: regs.address(),
             frame_limit: self.stack_end.min(regs.address().saturating_add(depth_bytes)),
