@@ -194,7 +194,9 @@ pub(super) fn enter(
     }
     let (outcome, callbacks) = match signature.calls_back {
         true => {
-            vm.prepare_callbacks(args)?;
+            if vm.callbacks_need_frames(args) {
+                vm.demand_frames(args)?;
+            }
             vm.with_callbacks(args, |vm| (run(vm, session), vm.operation()))?
         }
         false => (run(vm, session), None),

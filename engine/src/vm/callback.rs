@@ -70,7 +70,7 @@ pub enum Departure {
 
 impl Vm {
     /// Runs the body of a native that may call scripts, with [`Vm::call`] and [`Vm::send`]. Its arguments stay alive.
-    /// It must have passed [`Vm::prepare_callbacks`], and `run` must not unwind.
+    /// It must have heeded [`Vm::callbacks_need_frames`], and `run` must not unwind.
     #[inline]
     pub fn with_callbacks<T>(&mut self, args: Args<'_>, run: impl FnOnce(&mut Vm) -> T) -> Outcome<T> {
         self.park(args)?;
@@ -78,14 +78,14 @@ impl Vm {
         self.unpark().map(|()| result)
     }
 
-    /// For a native that will call back, and has done nothing yet. A callback can neither count nor search the frames
-    /// in machine code. So they surface first if they may be a noticeable part of the depth that is left, or own a home.
+    /// Whether a native must [demand the frames](Vm::demand_frames) before it calls back. A callback can neither count nor
+    /// search those in machine code, which matters if they may be a noticeable part of the depth that is left, or own a home.
     #[inline]
-    pub fn prepare_callbacks(&mut self, args: Args<'_>) -> Outcome<()> {
-        let Some(floor) = self.jit.floor() else { return Ok(()) };
+    pub fn callbacks_need_frames(&self, args: Args<'_>) -> bool {
+        let Some(floor) = self.jit.floor() else { return false };
         let uncounted = self.base() + args.link().window() - floor;
         let is_deep = self.calls_left < (DEPTH_PER_UNCOUNTED_SLOT * uncounted) as isize;
-        if is_deep || self.jit.may_own_home(self.next_home) { self.demand_frames(args) } else { Ok(()) }
+        is_deep || self.jit.may_own_home(self.next_home)
     }
 
     fn park(&mut self, args: Args<'_>) -> Outcome<()> {

@@ -196,9 +196,10 @@ impl<P: Provider> Live for Open<P> {
         from: Option<Operands<'_>>,
     ) -> Outcome {
         if let Some((args, first)) = from
+            && vm.callbacks_need_frames(args)
             && (vm.is_in_callback() || args.from(first).any(|value| vm.is_function(value)))
         {
-            vm.prepare_callbacks(args)?;
+            vm.demand_frames(args)?;
         }
         let state = self.open_state(vm)?;
         // SAFETY: its reference is the receiver or an argument of the running native, or else nothing can collect. Only
