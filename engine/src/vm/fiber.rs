@@ -257,8 +257,7 @@ impl Vm {
         }
         fiber.oversized_count = fiber.oversized_count.wrapping_add(1);
         if fiber.oversized_count.is_power_of_two() || self.stack.len() > MOST_SLOTS_KEPT_FOR_REUSE {
-            let link = Link(self.stack.get(window + 1));
-            let frames = self.frames(self.frame(window - link.window(), link.next().previous()));
+            let frames = self.frames(self.caller_at(window + BASE_OFFSET));
             let ends = frames.map(|frame| frame.base + frame.code.proto.frame_size);
             self.resize_stack(ends.fold(window + usize::from(WINDOW_HEAD), usize::max));
         }
@@ -287,9 +286,8 @@ impl Vm {
 
     fn continue_at(&mut self, window: usize, how: Resume) -> Outcome {
         let waiting = |vm: &mut Vm| {
-            let link = Link(vm.stack.get(window + 1));
-            vm.set_base(window - link.window());
-            vm.frame(window - link.window(), link.next().previous())
+            vm.set_base(window - Link(vm.stack.get(window + 1)).window());
+            vm.caller_at(window + BASE_OFFSET)
         };
         let pc = match how {
             Resume::Value(value) => dispatch::answer_native(self, self.stack.regs(window + BASE_OFFSET), value),

@@ -68,7 +68,11 @@ impl Roots for MachineRoots<'_> {
     }
 
     fn mark_last(&mut self, marker: &mut Marker) -> bool {
-        self.caches.mark_more(self.realm, marker).then(|| self.jit.mark_code(marker)).is_some()
+        let are_caches_marked = self.caches.mark_more(self.realm, marker);
+        if are_caches_marked {
+            self.jit.mark_code(marker);
+        }
+        are_caches_marked
     }
 
     fn forget_unmarked(&mut self, marker: &Marker) {

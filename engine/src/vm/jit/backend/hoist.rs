@@ -72,8 +72,8 @@ fn hoist_from(
     }
 }
 
-/// If `guard` tests that the counter, or its sum or difference with a fixed amount, is below a fixed length, tests both its ends before the
-/// loop instead. Answers whether it has.
+/// If `guard` tests that the counter, or its sum or difference with a fixed amount, is below a fixed length, tests
+/// both its ends before the loop instead. Answers whether it has.
 fn hoist_bounds_check(graph: &mut Graph, index: usize, guard: Var, exit: ExitId, varies: &mut Vec<bool>) -> bool {
     let (Some(counter), Op::Guard { holds: true, .. }) = (graph.loops[index].counter, graph.inst(guard).op) else {
         return false;
